@@ -1,0 +1,1 @@
+"""Scores of topics: coherence, diversity and perplexity."""

@@ -1,0 +1,58 @@
+"""The scores as torchmetrics. Top words are (slices, topics, n) word numbers, best first."""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torchmetrics import MeanMetric, Metric
+
+from vadtm.metrics.coherence import npmi
+
+
+class NPMI(MeanMetric):
+    """The mean document-level NPMI of each topic's top 10 words, in a reference corpus."""
+
+    higher_is_better = True
+
+    def __init__(self, counts: sp.csr_array) -> None:
+        super().__init__(sync_on_compute=False)  # all ranks hold the same topics
+        self.presence = counts.astype(bool).tocsc()
+
+    def update(self, top_words: Tensor) -> None:  # type: ignore[override]
+        scores = npmi(self.presence, top_words[..., :10].cpu().numpy())
+        super().update(torch.as_tensor(scores, device=self.device))
+
+
+class Diversity(MeanMetric):
+    """The share of distinct words among all topics' top 25, averaged over slices."""
+
+    higher_is_better = True
+
+    def __init__(self) -> None:
+        super().__init__(sync_on_compute=False)
+
+    def update(self, top_words: Tensor) -> None:  # type: ignore[override]
+        shares = [len(np.unique(top)) / top.size for top in top_words[..., :25].cpu().numpy()]
+        super().update(torch.tensor(shares, device=self.device))
+
+
+class Perplexity(Metric):
+    """exp of the mean negative log-likelihood of a token."""
+
+    full_state_update = False
+    higher_is_better = False
+    is_differentiable = False
+    log_prob: Tensor
+    tokens: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_state("log_prob", torch.zeros((), dtype=torch.float64), "sum")
+        self.add_state("tokens", torch.zeros((), dtype=torch.float64), "sum")
+
+    def update(self, log_prob: Tensor, tokens: Tensor) -> None:
+        self.log_prob += log_prob.detach().sum()
+        self.tokens += tokens.sum()
+
+    def compute(self) -> Tensor:
+        return (-self.log_prob / self.tokens.clamp(min=1)).exp()
