@@ -1,0 +1,1 @@
+"""Fitted topics as plain arrays, and the tables, figures and report made from them."""
