@@ -1,0 +1,1 @@
+"""From files to a Corpus: tables, dates, slices, tokens and counts."""
