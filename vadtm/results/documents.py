@@ -47,16 +47,14 @@ def slice_labels(corpus: Corpus, indices: np.ndarray) -> Any:
     return labels.array.take(indices, allow_fill=True)
 
 
-def kept_columns(corpus: Corpus, taken: Collection[str], rows: Any = slice(None)) -> dict[str, Any]:
+def kept_columns(corpus: Corpus, taken: Collection[str], rows: Any = None) -> dict[str, Any]:
     """The user's own columns. A name that the table has taken gets `input_` in front."""
-    import pandas as pd
-
     kept: dict[str, Any] = {}
     for name, values in corpus.columns.items():
         free = name
         while free in taken or free in kept or (free != name and free in corpus.columns):
             free = f"input_{free}"
-        kept[free] = pd.Series(values).array[rows]
+        kept[free] = values if rows is None else [values[row] for row in rows]
     return kept
 
 

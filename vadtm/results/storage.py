@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
+EXCERPTS_FILE = "excerpts.json"  # beside the model in a run's folder, never inside it
 
 
 @contextmanager
@@ -40,6 +42,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def without_repeats(components: np.ndarray) -> np.ndarray:
     """The one slice that a static model repeats, or else all slices."""
     return components[:1] if components.strides[0] == 0 else components
+
+
+def fingerprint(result: Result) -> int:
+    """Tells one fit from another, whatever its topics are called."""
+    return zlib.crc32(np.ascontiguousarray(result.passage_topic).data)
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -78,7 +85,8 @@ def save(result: Result, path: Path) -> None:
         "version": FORMAT_VERSION,
         "background_share": result.background_share,
         "about": result.about,
-        "labels": sorted(result.renamed.items()),
+        "fit": fingerprint(result),
+        "labels": sorted(result.given_labels.items()),
         "hidden": sorted(result.hidden),
     }
     # The header has a size limit, which the kept columns of a large corpus would pass.
@@ -92,6 +100,7 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The arguments of `Result`, and the network's weights."""
     from vadtm.data.corpus import Corpus
 
+    excerpts_path = path / EXCERPTS_FILE
     if path.is_dir():
         path = path / MODEL_FILE
     if not path.is_file():
@@ -116,6 +125,7 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             "about": header["about"],
             "labels": dict(header["labels"]),
             "hidden": header["hidden"],
+            "excerpts": excerpts_path.is_file() and dict(json.loads(excerpts_path.read_bytes())),
         }
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise VadtmError(f"The saved model {path} is damaged: {error!r}.") from error

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from vadtm.data.corpus import Corpus
+from vadtm.results.result import Result
+
+ABOUT = {"model": {"name": "planted"}, "seed": 0, "scores": {}, "versions": {"vadtm": "0"}}
+
+
+def plant(
+    seed=0,
+    slices=12,
+    topics=6,
+    documents=80,
+    length=60,
+    drift=0.0,
+    weights=None,
+    breaks=(),
+    passages=1,
+):
+    """A Result with the true topics, and its true mean shares (slices, topics).
+
+    Each topic owns 30 words, of which it uses 20. `weights` (slices, topics) scale the topics'
+    shares; `breaks` are (topic, slice) pairs at which a topic swaps half its words for the spare.
+    """
+    random = np.random.default_rng(seed)
+    sizes = np.broadcast_to(documents, slices)
+
+    def walk(*shape):
+        return np.exp(drift * random.standard_normal((slices, *shape)).cumsum(axis=0))
+
+    own = np.tile(np.r_[1 / np.arange(3, 23), np.zeros(10)], (slices, topics, 1))
+    for topic, first in breaks:
+        own[first:, topic, 20:], own[first:, topic, :20:2] = own[0, topic, :20:2], 0
+    own *= walk(topics, 30)
+    phi = np.einsum("tkw,kj->tkjw", own, np.eye(topics)).reshape(slices, topics, -1) + 1e-7
+    phi /= phi.sum(axis=2, keepdims=True)
+    means = walk(topics) * (1 if weights is None else weights) + 1e-6
+    means /= means.sum(axis=1, keepdims=True)
+    theta = [random.dirichlet(m, n).repeat(passages, 0) for m, n in zip(means, sizes, strict=True)]
+    counts = np.vstack([random.multinomial(length, m @ p) for m, p in zip(theta, phi, strict=True)])
+    vocabulary = [f"t{topic}w{word}" for topic in range(topics) for word in range(30)]
+    times = np.repeat(2000 + np.arange(slices), sizes)
+    whole = counts.reshape(len(times), passages, -1).sum(axis=1)
+    corpus = replace(
+        Corpus.from_counts(sparse.csr_array(whole), times, vocabulary),
+        counts=sparse.csr_array(counts.astype(np.float32)),
+        passage_rows=np.arange(len(times)).repeat(passages),
+    )
+    components = np.ascontiguousarray(phi.transpose(0, 2, 1), np.float32)
+    return Result(corpus, components, np.vstack(theta).astype(np.float32), 0, ABOUT), means
+
+
+@pytest.fixture(name="plant", scope="session")
+def plant_fixture():
+    return plant
