@@ -9,6 +9,12 @@ from torchmetrics import MeanMetric, Metric
 from vadtm.metrics.coherence import npmi
 
 
+def top_words(components: Tensor, size: int = 25) -> Tensor:
+    """(slices, words, topics) probabilities → (slices, topics, size) word numbers."""
+    size = min(size, components.shape[1])
+    return torch.stack([phi.T.contiguous().topk(size).indices for phi in components])
+
+
 class NPMI(MeanMetric):
     """The mean document-level NPMI of each topic's top 10 words, in a reference corpus."""
 

@@ -1,0 +1,121 @@
+"""The default way to train: Adam for the encoder, and expected counts for the decoder."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from vadtm.data.batch import Batch
+from vadtm.data.datamodule import Rounds
+from vadtm.model.base import TopicModule
+from vadtm.model.encoder import FoldIn, Posterior
+from vadtm.model.likelihood import Likelihood
+from vadtm.model.network import Network
+from vadtm.model.settings import Spec, VadtmSettings
+from vadtm.model.solvers import update_chain
+from vadtm.model.tally import Tally
+from vadtm.model.tied import TiedTopics
+
+START_DOCUMENTS = 16384
+ELBO_DOCUMENTS = 256  # of each batch: the encoder has few weights to learn
+
+
+class CountingModule(TopicModule):
+    gaps: Tensor
+
+    def __init__(self, network: Network, spec: Spec, gaps: Tensor, seed: int) -> None:
+        super().__init__(network, seed)
+        self.automatic_optimization = False
+        settings: VadtmSettings = spec.settings
+        self.settings, self.num_slices = settings, spec.slices
+        self.num_rounds = settings.tied_rounds + settings.rounds
+        self.rounds = Rounds(
+            batch_size=settings.batch_size,
+            size=settings.round_size,
+            count_power=settings.count_power,
+            tied=settings.tied_rounds,
+            tied_size=settings.tied_round_size,
+        )
+        self.tied = TiedTopics(settings)
+        self.fold_in = FoldIn(spec)
+        self.register_buffer("gaps", gaps, persistent=False)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        # A group, unlike a list, may be empty: an encoder need not have weights.
+        group = {"params": list(self.network.encoder.parameters())}
+        return torch.optim.Adam([group], self.settings.learning_rate, fused=True)
+
+    def begin(self) -> None:
+        data = self.data
+        batch = Batch.gather(data.counts, data.slices, data.sample(START_DOCUMENTS, 0), tied=True)
+        self.tied.start(batch.to(self.device), data.counts.shape[1], len(data.train_rows))
+        self.network.decoder.components = self.tied.components()
+
+    def on_train_epoch_start(self) -> None:
+        super().on_train_epoch_start()
+        self._open_tally(tied=self.current_epoch < self.settings.tied_rounds)
+
+    def training_step(self, batch: Batch) -> None:
+        likelihood, prior_mean, posterior = self._encode(batch)
+        self.tally.add(likelihood, posterior.mean.detach(), self.settings.prior_tokens)
+        head = slice(ELBO_DOCUMENTS)
+        loss = self.network.loss(
+            likelihood.head(ELBO_DOCUMENTS),
+            Posterior(posterior.mean[head], posterior.log_variance[head]),
+            prior_mean[head],
+            len(self.data.train_rows),
+        )
+        if loss.total.requires_grad:
+            optimizer = self.optimizers()
+            assert isinstance(optimizer, torch.optim.Optimizer)
+            self.manual_backward(loss.total)
+            optimizer.step()
+            optimizer.zero_grad()
+        self.record(loss, len(batch))
+        if self.trainer.is_last_batch:
+            self._update(self.tally.map(self.sum_over_ranks))
+
+    @torch.no_grad()
+    def finish(self, batches: Iterable[Batch]) -> None:
+        self.eval()
+        if self._has_extra_topics:  # the run was cut short
+            self.tied.drop_to(self.settings.num_topics)
+            self.network.decoder.components = self.tied.components()
+        self._open_tally(tied=False)
+        for batch in batches:
+            likelihood, _, posterior = self._encode(batch.to(self.device))
+            self.tally.add(likelihood, posterior.mean, self.settings.prior_tokens)
+        self._update(self.tally)
+
+    def theta(self, batch: Batch) -> Tensor:
+        return self._encode(batch)[2].mean.softmax(1)
+
+    @property
+    def _has_extra_topics(self) -> bool:
+        return self.network.decoder.num_topics > self.settings.num_topics
+
+    def _encode(self, batch: Batch) -> tuple[Likelihood, Tensor, Posterior]:
+        """The encoder and α have a fixed number of topics, so they wait until it is reached."""
+        network, likelihood = self.network, self.network.decoder(batch)
+        if self._has_extra_topics:
+            prior_mean = batch.counts.new_zeros(len(batch), network.decoder.num_topics)
+            return likelihood, prior_mean, self.fold_in(batch, likelihood, prior_mean)
+        prior_mean = network.prior.alpha[batch.slices]
+        return likelihood, prior_mean, network.encoder(batch, likelihood, prior_mean)
+
+    def _open_tally(self, tied: bool) -> None:
+        self._is_tied = tied
+        self.tally = Tally.empty(self.network.decoder, self.num_slices, tied)
+
+    @torch.no_grad()
+    def _update(self, tally: Tally) -> None:
+        prior, decoder = self.network.prior, self.network.decoder
+        if not self._has_extra_topics:
+            prior.update(tally.means, tally.documents, self.gaps)
+        if self._is_tied:
+            scale = len(self.data.train_rows) / float(tally.documents.sum())
+            self.tied.update(tally.counts[0], scale, self.current_epoch)
+            decoder.components = self.tied.components()
+        else:
+            update_chain(decoder, tally.counts, self.gaps, self.settings)
+        del self.tally
