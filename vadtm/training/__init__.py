@@ -1,0 +1,1 @@
+"""The one training path: the Trainer, its callbacks, and the run's folder."""

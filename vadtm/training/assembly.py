@@ -1,0 +1,70 @@
+"""Settings → a network, and the LightningModule that trains it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from vadtm import parts
+from vadtm.data.corpus import Corpus
+from vadtm.errors import VadtmError
+from vadtm.model.base import TopicModule
+from vadtm.model.counting import CountingModule
+from vadtm.model.decoder import Decoder
+from vadtm.model.network import Network
+from vadtm.model.prior import Prior
+from vadtm.model.settings import ModelSettings, Spec
+
+MAX_CELLS = 2_000_000_000  # slices × words × topics; training holds two such arrays, 16 GB
+
+Parts = Mapping[str, parts.Factory]
+
+
+def spec_of(corpus: Corpus, settings: ModelSettings) -> Spec:
+    return Spec(len(corpus.slices), len(corpus.vocabulary), settings.num_topics, settings)
+
+
+def refuse_unfit(corpus: Corpus, settings: ModelSettings) -> None:
+    slices, words, topics, _ = spec_of(corpus, settings)
+    documents = int((~corpus.test_rows & ~corpus.validation_rows)[corpus.passage_rows].sum())
+    for amount, things in ((documents, "documents to train on"), (words, "words")):
+        if topics > amount:
+            raise VadtmError(
+                f"model.num_topics={topics} is more than the corpus's {amount} {things}. "
+                "Ask for fewer topics, or bring more text."
+            )
+    if slices * words * topics > MAX_CELLS:
+        raise VadtmError(
+            f"{slices:,} slices × {words:,} words × {topics:,} topics is above the limit of "
+            f"{MAX_CELLS:,}. Use wider data.slices, a smaller vocabulary or fewer topics."
+        )
+
+
+def build_network(spec: Spec, given: Parts) -> Network:
+    settings = spec.settings
+    dynamics = parts.build("dynamics", spec, given)
+    return Network(
+        parts.build("encoder", spec, given),
+        Prior(spec, dynamics, settings.prior_variance, settings.prior_step_variance),
+        Decoder(parts.build("factor", spec, given), settings.background_share),
+    )
+
+
+def build_module(corpus: Corpus, settings: ModelSettings, given: Parts, seed: int) -> TopicModule:
+    spec = spec_of(corpus, settings)
+    gaps = torch.tensor(corpus.timeline.gaps, dtype=torch.float32)
+    return CountingModule(build_network(spec, given), spec, gaps, seed)
+
+
+def restore_network(
+    spec: Spec, given: Parts, components: np.ndarray, weights: Mapping[str, np.ndarray]
+) -> Network:
+    with torch.random.fork_rng([]):  # first weights are drawn, only to be replaced
+        network = build_network(spec, given)
+    state = {name: torch.from_numpy(value) for name, value in weights.items()}
+    try:
+        network.load_state_dict(state | {"decoder.components": torch.empty(0)})
+    except RuntimeError as error:
+        raise VadtmError(f"The saved weights do not fit the model's parts. {error}") from None
+    network.decoder.components = torch.from_numpy(components)  # shared, not copied
+    return network
