@@ -1,0 +1,4 @@
+defaults:
+  - offline
+
+mode: online

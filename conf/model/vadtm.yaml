@@ -1,0 +1,48 @@
+defaults:
+  - dynamics: walk
+
+name: vadtm
+# How many topics to find.
+num_topics: 20
+# The class that maps a document to a Gaussian over its topic shares.
+encoder:
+  _target_: vadtm.parts.Encoder
+# The class that scores the path of the topics' words through time.
+factor:
+  _target_: vadtm.parts.RandomWalk
+
+# The share of every document that comes from the background of common words; 0 has none.
+background_share: 0.6
+# A count c is taken as c to this power, so that a repeated word is weaker evidence.
+count_power: 0.6
+# σ²: how far a word's log weight may move from one slice to the next.
+drift_variance: 0.5
+# a²: how far a document's log shares lie from its slice's α.
+prior_variance: 2.0
+# δ²: how far α may move from one slice to the next.
+prior_step_variance: 0.1
+# Pseudo-tokens, spread like the slice's topics, that the encoder adds to each document.
+prior_tokens: 8.0
+# The pseudo-count of each word in each topic.
+smoothing: 0.03
+# Pseudo-tokens for each topic and slice, spread like the topic over all time.
+pooling: 40.0
+
+# The first topics: spectral or random.
+start: spectral
+# Start with this share more topics, and drop the weakest on the way.
+extra_topics: 0.25
+# The first rounds, in which all slices share their topics, and the documents in each.
+tied_rounds: 16
+tied_round_size: 4096
+# The rounds in which topics drift, and the most documents in each.
+rounds: 4
+round_size: 131072
+# The most documents in a batch.
+batch_size: 2048
+# How β follows a round's expected counts: newton or adam. A factor of your own always gets adam.
+solver: newton
+# EM steps with which the encoder reads the decoder.
+encoder_steps: 5
+# Adam's step size for the encoder.
+learning_rate: 0.003

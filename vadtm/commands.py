@@ -1,0 +1,96 @@
+"""The commands other than `train`. Each is a few lines around its Python twin."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from vadtm.errors import VadtmError
+from vadtm.overrides import quote
+
+
+def dispatch(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "vadtm", description="See how the topics of a dated text collection change over time."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("train", help="Train a model; `vadtm train --help` lists the settings.")
+
+    def add(function: Any, *positional: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            function.__name__, help=function.__doc__, description=function.__doc__
+        )
+        command.set_defaults(function=function)
+        for name in positional:
+            if name == "settings":
+                command.add_argument(name, nargs="*", metavar="data.KEY=VALUE")
+            else:
+                command.add_argument(name, type=Path, metavar=name.upper())
+        return command
+
+    add(inspect, "file", "settings")
+    add(infer, "run", "file", "settings").add_argument(
+        "--out", type=Path, required=True, help="a new CSV file to write"
+    )
+    add(report, "run").add_argument(
+        "--no-excerpts", dest="excerpts", action="store_false", help="quote no documents"
+    )
+    add(compare, "sweep")
+
+    parsed, rest = parser.parse_known_args(argv)
+    arguments = vars(parsed)
+    if "settings" in arguments:  # argparse leaves over those that follow an option
+        arguments["settings"] = _data_settings(arguments["settings"] + rest)
+    elif rest:
+        parser.error(f"unrecognised arguments: {' '.join(rest)}")
+    arguments.pop("function")(**arguments)
+
+
+def inspect(file: Path, settings: dict[str, Any]) -> None:
+    """Show what would be read: columns, slices, words, and rows left out."""
+    from vadtm.data import inspection
+
+    print(inspection.inspect(file, **settings))
+
+
+def infer(run: Path, file: Path, settings: dict[str, Any], out: Path) -> None:
+    """Give the documents of another file their topic shares."""
+    if out.exists():
+        raise VadtmError(f"{out} exists, and would be lost. Choose another --out.")
+    from vadtm.estimator import VADTM
+    from vadtm.results.export import write_csv
+
+    table = VADTM.load(run).infer(file, **settings)
+    write_csv(table, out)
+    print(
+        f"Wrote {len(table):,} rows to {out}; {(table['left_out'] != '').sum():,} have no shares."
+    )
+
+
+def report(run: Path, excerpts: bool) -> None:
+    """Write a run's report again."""
+    from vadtm.results.result import Result
+
+    print(f"Report: {Result.load(run).report(run if run.is_dir() else run.parent, excerpts)}")
+
+
+def compare(sweep: Path) -> None:
+    """Compare a sweep's jobs: how many topics to use, and which topics recur."""
+    from vadtm.results.compare import compare
+
+    comparison = compare(sweep)
+    print(comparison)
+    print(f"Tables and plot: {comparison.export(sweep / 'comparison')}")
+
+
+def _data_settings(overrides: list[str]) -> dict[str, Any]:
+    """Parsed as `train` would parse them."""
+    if not overrides:
+        return {}
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+
+    for override in overrides:
+        if not re.match(r"data\.\w+=", override):
+            raise VadtmError(f"{override} is not of the form data.KEY=VALUE.")
+    parsed = OverridesParser.create().parse_overrides([quote(o) for o in overrides])
+    return {override.key_or_group.removeprefix("data."): override.value() for override in parsed}
