@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 
@@ -57,3 +58,33 @@ def plant(
 @pytest.fixture(name="plant", scope="session")
 def plant_fixture():
     return plant
+
+
+@pytest.fixture
+def eventful():
+    """Topic 0 is born in 2005, 1 ends in 2008, 2 jumps in 2003, and 3 is reworded in 2006."""
+    weights = np.ones((12, 6))
+    weights[:5, 0], weights[8:, 1], weights[3:, 2] = 0, 0, 4
+    return plant(weights=weights, breaks=[(3, 6)], documents=200, drift=0.03)[0]
+
+
+@pytest.fixture
+def hostile(eventful):
+    """The same, with text, and with markup and formulas wherever a user's text can be."""
+    corpus, markup = eventful.corpus, '</script><img src="x" onerror="alert(1)"><!--'
+    vocabulary = list(corpus.vocabulary)
+    vocabulary[60:64] = ["=1+1", "[bold]红色", "<b>tag</b>", "@SUM(A1)"]
+    texts = [f"=cmd|secret text {row} {markup}" for row in range(corpus.num_rows)]
+    corpus = replace(
+        corpus,
+        vocabulary=vocabulary,
+        columns={
+            "<i>party</i>": [("左", markup)[row % 2] for row in range(len(texts))],
+            "=topic": ["-5"] * len(texts),
+            "topic": ["+x"] * len(texts),
+        },
+        documents=pl.Series(texts),
+        spans=np.array([(0, len(text)) for text in texts]),
+    )
+    result = Result(corpus, eventful.components, eventful.passage_topic, 0, ABOUT)
+    return result.rename({0: markup})

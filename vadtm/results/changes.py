@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 ENOUGH_DOCUMENTS = 300  # windows widen until they hold this many
 MEDIAN_CHI_SQUARED = 0.455
-LEAST_SPREAD = 0.25  # of the log of a wording's distance, about that of χ² with 30 degrees
+LEAST_SPREAD = 0.33  # of the log of a wording's distance, about that of χ² with 20 degrees
 FEWEST_STEPS = 5  # to measure a topic's own drift
 RECORD = [
     *[("moved", float), ("p_value", float), ("kind", object)],
@@ -63,6 +63,7 @@ class Windows(NamedTuple):
     cuts: np.ndarray
     stops: np.ndarray
     gaps: np.ndarray
+    width: int
 
     def changes(self, kind: str, p_values: np.ndarray) -> Iterator[Change]:
         for i, topic in zip(*np.nonzero(p_values <= FALSE_DISCOVERY_RATE), strict=True):
@@ -79,7 +80,7 @@ def all_windows(sizes: np.ndarray, positions: np.ndarray) -> Iterator[Windows]:
         stops = filled[np.minimum(steps + width, len(filled)) - 1] + 1
         gaps = window_sums(positions, cuts, stops) / (stops - cuts)
         gaps -= window_sums(positions, starts, cuts) / (cuts - starts)
-        yield Windows(starts, cuts, stops, np.maximum(gaps / np.median(gaps), 1))
+        yield Windows(starts, cuts, stops, np.maximum(gaps / np.median(gaps), 1), width)
         enough = width > 1 and width * np.median(sizes[filled]) >= ENOUGH_DOCUMENTS
         width *= 3
         if enough or 3 * width > len(filled):
@@ -104,14 +105,18 @@ def jump_p_values(shares: Moments, windows: Windows) -> np.ndarray:
     # The logarithmic mean turns the variance of a difference into that of the step.
     level = (before.mean + floor) * np.where(step == 0, 1, np.expm1(step) / (step + (step == 0)))
     noise, freedom = difference_noise(before, after)
-    noise, gaps = noise / level**2, windows.gaps[:, None]
+    # A few documents can agree by chance, so none are taken to vary less than is usual.
+    both = shares.between(windows.starts, windows.stops).mean
+    usual = shares.dispersion * both * (1 - both) * (1 / before.size + 1 / after.size)
+    noise, gaps = np.maximum(noise, usual) / level**2, windows.gaps[:, None]
+    drift = ordinary_drift((step**2 / MEDIAN_CHI_SQUARED - noise) / gaps) * gaps
     if num_topics > 2:  # when one topic grows all others shrink, which is no news of them
         relative = step - np.median(step, axis=1, keepdims=True)
         step = np.median([step, relative, np.zeros_like(step)], axis=0)
-    drift = ordinary_drift((step**2 / MEDIAN_CHI_SQUARED - noise) / gaps) * gaps
-    noise_part = 1 - drift / (noise + drift)
-    drift_freedom = max(step.size / 3, 10)  # a median is worth about a third of its sample
-    freedom = 1 / (noise_part**2 / freedom + (1 - noise_part) ** 2 / drift_freedom)
+    # A median is worth about a third of its sample, and wide windows overlap.
+    drift_freedom = max(step.size / (3 * windows.width), 10)
+    drift_part = drift / (noise + drift)
+    freedom = 1 / ((1 - drift_part) ** 2 / freedom + drift_part**2 / drift_freedom)
     return 2 * stdtr(freedom, -np.abs(step) / np.sqrt(noise + drift))
 
 
@@ -171,7 +176,7 @@ def find_changes(shares: Moments, wordings: list[Wording], positions: np.ndarray
     scales = list(all_windows(shares.size[:, 0], positions))
     if not scales:
         return []
-    widths = [3**i for i in range(len(scales))]
+    widths = [windows.width for windows in scales]
     jumps = [c for w in scales for c in w.changes("jump", jump_p_values(shares, w))]
     breaks = [c for w in scales for c in w.changes("break", break_p_values(wordings, w))]
     found = [*births(shares, widths), *ends(shares, widths), *strongest(jumps), *strongest(breaks)]

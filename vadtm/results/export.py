@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vadtm.errors import VadtmError
+from vadtm.files import replacing, write_text
 from vadtm.results import storage
 from vadtm.results.report import REPORT_FILE, write_report
 from vadtm.results.typical import excerpts_of, typical_passages
@@ -35,7 +36,7 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     table = pl.from_pandas(frame.set_axis([str(i) for i in range(frame.shape[1])], axis=1))
     texts = [name for name, kind in table.schema.items() if kind in (pl.String, pl.Categorical)]
     header = pl.DataFrame([list(map(str, frame.columns))], table.columns, orient="row")
-    with storage.replacing(Path(path)) as partial, partial.open("wb") as file:
+    with replacing(Path(path)) as partial, partial.open("wb") as file:
         for part, names in ((header, header.columns), (table, texts)):
             safe = part.with_columns(defuse(pl.col(n).cast(pl.String)).alias(n) for n in names)
             safe.write_csv(file, include_header=False, include_bom=part is header)
@@ -63,8 +64,7 @@ def _write_excerpts(result: Result, path: Path) -> None:
     passages = np.unique(np.concatenate(chosen))
     pairs = zip(passages.tolist(), excerpts_of(result, passages), strict=True)
     if found := [pair for pair in pairs if pair[1]]:
-        with storage.replacing(path) as partial:
-            partial.write_text(json.dumps(found, ensure_ascii=False), encoding="utf-8")
+        write_text(path, json.dumps(found, ensure_ascii=False))
 
 
 def refuse_other_results(result: Result, folder: Path) -> None:

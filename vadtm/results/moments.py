@@ -41,6 +41,12 @@ class Moments(NamedTuple):
         """The variance of the mean."""
         return self.scatter / np.maximum(self.size * (self.size - 1), 1)
 
+    @property
+    def dispersion(self) -> np.ndarray:
+        """(topics,): the variance within groups, as a part of what a yes or no would have."""
+        most = self.total * (1 - self.mean) * (1 - 1 / np.maximum(self.size, 1))
+        return (self.scatter.sum(axis=0) + 1e-9) / (most.sum(axis=0).clip(0) + 1e-9)
+
 
 def window_sums(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Sums of `values[start:stop]` for each start and stop."""
@@ -59,7 +65,9 @@ def difference_noise(a: Moments, b: Moments) -> tuple[np.ndarray, np.ndarray]:
     pooled = (a.scatter + b.scatter) / (sizes[0] + sizes[1] - 2)
     parts = [np.maximum(m.noise, pooled / n) + 1e-12 for m, n in zip((a, b), sizes, strict=True)]
     variance = np.maximum(a.noise + b.noise, pooled / sizes[0] + pooled / sizes[1]) + 1e-12
-    freedom = sum(parts) ** 2 / sum(v**2 / (n - 1) for v, n in zip(parts, sizes, strict=True))
+    freedom = np.add(*parts) ** 2 / (
+        parts[0] ** 2 / (sizes[0] - 1) + parts[1] ** 2 / (sizes[1] - 1)
+    )
     return np.where(np.minimum(a.size, b.size) < 2, np.inf, variance), freedom
 
 

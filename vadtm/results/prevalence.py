@@ -44,10 +44,8 @@ def group_shares(result: Result, groups: np.ndarray, num_groups: int) -> Shares:
     fitted = Moments.of(result.doc_topic, groups, num_groups)
     own = Moments.of(result.evidence.doc_shares, groups, num_groups)
     share, freedom = fitted.mean.clip(0, 1), np.maximum(fitted.size - 1, 0)
-    scatter = np.maximum(own.scatter, fitted.scatter)
-    most = freedom * share * (1 - share)
-    overall = (scatter.sum(axis=0) + 1e-9) / (most.sum(axis=0) + 1e-9)
-    dispersion = np.maximum(scatter / (most + 1e-9), overall).clip(max=1)
+    here = np.maximum(own.scatter, fitted.scatter) / (freedom * share * (1 - share) + 1e-9)
+    dispersion = np.maximum(here, own.dispersion).clip(max=1)
     if share.shape[1] == 1:
         dispersion[:] = 0  # the only topic is all of every document
     quantile = stdtrit(freedom.sum() or np.inf, 0.975)

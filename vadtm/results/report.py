@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vadtm.errors import VadtmError
+from vadtm.files import write_text
 from vadtm.results import prevalence, words
 from vadtm.results.methods import methods_paragraph
-from vadtm.results.storage import replacing
 from vadtm.results.typical import excerpts_of, typical_passages
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ def write_report(result: Result, path: Path, excerpts: bool = True) -> Path:
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    with replacing(path) as partial:
-        partial.write_bytes(page.encode())
+    write_text(path, page)
     return path
 
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
 from vadtm.errors import VadtmError
+from vadtm.files import replacing
 
 if TYPE_CHECKING:
     from vadtm.results.result import Result
@@ -22,21 +20,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
 EXCERPTS_FILE = "excerpts.json"  # beside the model in a run's folder, never inside it
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is whole."""
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield partial
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except (OSError, SafetensorError) as error:
-        raise VadtmError(f"Cannot write {path}: {getattr(error, 'strerror', error)}.") from error
 
 
 def without_repeats(components: np.ndarray) -> np.ndarray:
@@ -93,7 +76,10 @@ def save(result: Result, path: Path) -> None:
     arrays["corpus.json"] = np.frombuffer(json.dumps(corpus_facts).encode(), np.uint8)
     with replacing(path) as partial:
         contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-        save_file(contiguous, partial, {"vadtm": json.dumps(header)})
+        try:
+            save_file(contiguous, partial, {"vadtm": json.dumps(header)})
+        except SafetensorError as error:
+            raise VadtmError(f"Cannot write {path}: {error}.") from error
 
 
 def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
