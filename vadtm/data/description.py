@@ -21,6 +21,10 @@ def describe(summary: dict[str, Any], slices: list[Any]) -> str:
     span = f"{slices[0]} to {slices[-1]}" if len(slices) > 1 else slices[0]
     words = _counted(summary["words"], "word")
     lines.append(f"{documents}, {words}, {_counted(len(slices), 'slice')}: {span}")
+    if skipped := summary.get("files_skipped"):
+        lines.append(
+            f"Skipped {_counted(len(skipped), 'file')} of another kind, such as {skipped[0]}"
+        )
     if left_out := summary["left_out"]:
         reasons = ", ".join(f"{reason} ({count:,})" for reason, count in left_out.items())
         lines.append(f"Left out {_counted(sum(left_out.values()), 'row')}: {reasons}")

@@ -150,6 +150,11 @@ class Timeline:
 
 
 def usual_step(centres: np.ndarray) -> float:
-    """The lower median of the distances, so that of a step and a gap it is the step."""
-    distances = np.sort(np.diff(centres))
-    return float(distances[(len(distances) - 1) // 2]) if len(distances) else 1.0
+    """The commonest distance between neighbours (of equals, the shortest), or else the median."""
+    distances = np.diff(centres)
+    if not len(distances):
+        return 1.0
+    if (distances % 1 != 0).any():
+        return float(np.median(distances))
+    distinct, uses = np.unique(distances, return_counts=True)
+    return float(distinct[uses.argmax()])
