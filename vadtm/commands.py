@@ -1,7 +1,9 @@
 """The commands other than `train`. Each is a few lines around its Python twin."""
 
 import argparse
+import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,14 @@ def dispatch(argv: list[str]) -> None:
     add(inspect, "file", "settings")
     add(infer, "run", "file", "settings").add_argument(
         "--out", type=Path, required=True, help="a new CSV file to write"
+    )
+    scoring = add(evaluate, "run")
+    for name, shape in (("topics", "slices, topics, words"), ("background", "slices, words")):
+        scoring.add_argument(
+            f"--{name}", type=Path, metavar="FILE.npy", help=f"an array of ({shape}) to score"
+        )
+    scoring.add_argument(
+        "--quick", dest="windowed", action="store_false", help="skip the slow C_V and TTQ"
     )
     add(report, "run").add_argument(
         "--no-excerpts", dest="excerpts", action="store_false", help="quote no documents"
@@ -65,6 +75,16 @@ def infer(run: Path, file: Path, settings: dict[str, Any], out: Path) -> None:
     print(
         f"Wrote {len(table):,} rows to {out}; {(table['left_out'] != '').sum():,} have no shares."
     )
+
+
+def evaluate(run: Path, topics: Path | None, background: Path | None, windowed: bool) -> None:
+    """Score a run's topics, or anyone's, on the run's corpus."""
+    from vadtm.results.run_evaluation import evaluate_run
+
+    scores, notes = evaluate_run(run, topics, background, windowed=windowed)
+    print(json.dumps({name: round(score, 4) for name, score in scores.items()}, indent=2))
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def report(run: Path, excerpts: bool) -> None:
