@@ -84,6 +84,10 @@ def place(draft: Corpus, timeline: Timeline, nearest: bool = False) -> Corpus:
     return replace(draft, times=times, timeline=timeline, row_slices=row_slices)
 
 
+def training_passages(draft: Corpus) -> np.ndarray:
+    return ((draft.left_out == "") & ~draft.test_rows)[draft.passage_rows]
+
+
 def cut_vocabulary(draft: Corpus) -> Corpus:
     """Keep the words that the training rows alone would keep."""
     kept = _frequent_words(draft)
@@ -94,10 +98,10 @@ def cut_vocabulary(draft: Corpus) -> Corpus:
 
 def finish(draft: Corpus, validation: float) -> Corpus:
     """Drop empty passages and slices, and draw the validation rows."""
+    if draft.test_rows.any() and not np.diff(draft.counts.indptr)[training_passages(draft)].any():
+        raise VadtmError("data.test leaves no document to train on.")
     corpus = _drop_empty_passages(draft)
     require_rows(corpus.left_out)
-    if corpus.test_rows[corpus.passage_rows].all():
-        raise VadtmError("data.test leaves no document to train on.")
     corpus = place(corpus, corpus.timeline.select(np.unique(corpus.passage_slices)))
     return _with_validation(corpus, validation)
 
@@ -168,7 +172,7 @@ def _in_words(draft: Corpus, vocabulary: list[str], stems: list[str] | None) -> 
 
 
 def _frequent_words(draft: Corpus) -> np.ndarray:
-    training = ((draft.left_out == "") & ~draft.test_rows)[draft.passage_rows]
+    training = training_passages(draft)
     if draft.settings is None:
         return np.unique(draft.counts[training].indices)
     slices = np.where(training & (np.diff(draft.counts.indptr) > 0), draft.passage_slices, -1)
@@ -222,6 +226,9 @@ def _stack(old: Corpus, new: Corpus) -> Corpus:
         for key in ("files", "duplicates")
         if key in old.origin and key in new.origin
     }
+    by_row: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_FIELDS
+    }
     return replace(
         new,
         counts=canonical(sparse.vstack([widened, new.counts], format="csr")),
@@ -234,5 +241,5 @@ def _stack(old: Corpus, new: Corpus) -> Corpus:
         phrases=old.phrases,
         documents=documents,
         spans=spans,
-        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_FIELDS},
+        **by_row,
     )

@@ -8,7 +8,8 @@ import polars as pl
 # Patterns are in the syntax of Rust's regex crate, which runs in linear time.
 _PLACEHOLDER = (
     r"(?i)^\s*(?:[\[(<]?(?:deleted|removed|deleted by user|removed by reddit|null|none|nan|#?n/?a"
-    r"|no abstract(?: is)?(?: available| provided)?|(?:abstract )?(?:not |un)available)\.?[\])>]?)?\s*$"
+    r"|no abstract(?: is)?(?: available| provided)?"
+    r"|(?:abstract )?(?:not |un)available)\.?[\])>]?)?\s*$"
 )
 _MARKUP = (
     r"(?is)<!--.*?-->|<script\b[^<>]*>.*?</script>|<style\b[^<>]*>.*?</style>|<[!?][a-z][^<>]*>"
@@ -31,6 +32,7 @@ _NOT_WORDS = "|".join([
     r"[a-z0-9_.+-]*@[a-z0-9_.-]+",  # mail addresses and user names
     r"[a-z0-9.-]+\.(?:com|org|net|edu|gov|io|ly|co)(?-u:\b)[!-~]*",
     r"(?:doi:)?10\.[0-9]{4,}/[!-~]+",
+    r"\x1b\[[0-9;]*m",  # terminal colours
     r"\\[a-z]+",  # LaTeX commands
     r"[a-z]+n['’]t(?-u:\b)",
     r"\[(?:deleted|removed)\]",

@@ -22,6 +22,7 @@ TIME_NAMES = re.compile(
     "|(?:created|published|posted)(?:at|on|utc|date|time)?|datum|jahr|ann[ée]e|fecha|año"
     "|年|年份|年度|year年|(?:发表|发布|發表|發布)?(?:日期|时间|時間)"
 )
+WORDED = (pl.String, pl.List(pl.String))
 SAMPLE_ROWS = 200
 
 
@@ -52,7 +53,7 @@ def named_column(table: pl.DataFrame, name: str, setting: str) -> str:
 def text_columns(table: pl.DataFrame, settings: DataSettings) -> list[str]:
     if settings.text:
         return list(dict.fromkeys(named_column(table, name, "text") for name in settings.text))
-    worded = [c.name for c in table if c.dtype in (pl.String, pl.List(pl.String))]
+    worded = [c.name for c in table if c.dtype in WORDED]
     choices = [name for name in worded if TEXT_NAMES.fullmatch(plain(name))]
     if len(choices) > 1:
         choices = [name for name in choices if len(_sample(table[name]))]
@@ -76,7 +77,7 @@ def time_column(table: pl.DataFrame, settings: DataSettings) -> str:
     if len(choices) == 2:
         choices = _finer_of(table.select(choices), settings)
     chosen = _only(choices, table, "time")
-    if re.match(r"\d{4}|\d+[-/.]\d", chosen):
+    if _holds_dates(pl.Series("date", [chosen]), settings):
         raise VadtmError(
             f"The first row holds data ({chosen!r}). Add a row of column names above it."
         )

@@ -189,10 +189,10 @@ class Corpus:
     def rows(self, mask: Any) -> Corpus:
         """A corpus of these rows alone, with its own vocabulary but the same slice edges."""
         part = assembly.take_rows(self, row_mask(mask, self.num_rows, "rows"))
-        if part._has_all_text:
+        if part._has_all_text and self.settings:
             from vadtm.data import reading
 
-            part = reading.count_words(part, learn=True)
+            part = reading.count_like(self, part, learn=True)
         share = self.settings.validation if self.settings else self.validation_rows.mean()
         return assembly.finish(assembly.cut_vocabulary(part), share)
 

@@ -139,7 +139,7 @@ def _recognise(values: pl.Series, uses: np.ndarray, order: Any) -> tuple[np.ndar
     for pattern in _FORMATS:
         times[pending] = _by_format(values.gather(pending), pattern)
         pending = pending[np.isnat(times[pending])]
-    # dateutil would guess at bare numbers, so it gets only values with a month's name or a full year.
+    # dateutil would guess at bare numbers, so it needs a month's name or a leading year.
     spelled = r"^\d{4}-(?:0?[1-9]|1[0-2])-\d|^\d{8}T|^[^:]*\p{L}{3}|:.*\p{L}{3}.*\d{4}"
     pending = pending[values.gather(pending).str.contains(spelled).to_numpy()]
     reader = parser.parser(_Names())

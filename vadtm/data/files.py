@@ -83,7 +83,7 @@ def from_frame(frame: Any) -> pl.DataFrame:
     if any(frame.index.names) or frame.index.dtype.kind == "M":
         frame = frame.reset_index(allow_duplicates=True)
     return pl.DataFrame({
-        str(name): as_column(values) if values.dtype.kind == "M" else as_documents(values.astype(object).where(values.notna(), None))
+        str(name): as_column(values) if values.dtype.kind == "M" else as_documents(values)
         for name, values in frame.items()
     })  # fmt: skip
 
@@ -92,7 +92,9 @@ def as_documents(values: Any) -> pl.Series:
     """Strings as a column of text, or token lists as a column of lists."""
     if isinstance(values, pl.Series):
         return values
-    items = list(values.where(values.notna(), None) if hasattr(values, "notna") else values)
+    if hasattr(values, "notna"):  # pandas has several kinds of missing value
+        values = values.astype(object).where(values.notna(), None)
+    items = list(values)
     is_list = [isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1 for item in items]
     if not any(is_list):
         return pl.Series([cell_text(item) for item in items], dtype=pl.String)

@@ -34,7 +34,7 @@ def detect_language(sample: str) -> str:
     """The language whose function words fill the text; none if no list fits."""
     if _script_share(sample, HAN) > 0.3:
         return "chinese"
-    words = re.findall(r"[^\W\d_]+", sample.lower())
+    words = re.findall(r"[^\W\d_]{2,}", sample.lower())
 
     def share(language: str) -> float:
         listed = function_words(language)
@@ -42,10 +42,10 @@ def detect_language(sample: str) -> str:
 
     if share("english") < 0.25:
         best = max(_LISTED.split(), key=share)
-        if share(best) > max(0.18, share("english")):
+        if share(best) > max(0.15, share("english")):
             return best
     return (
-        "english" if share("english") > 0.12 or _script_share(sample, "a-zA-Z") > 0.99 else "none"
+        "english" if share("english") > 0.08 or _script_share(sample, "a-zA-Z") > 0.98 else "none"
     )
 
 

@@ -46,11 +46,13 @@ def passage_texts(corpus: Corpus, passages: np.ndarray) -> pl.Series:
     assert corpus.documents is not None
     assert corpus.spans is not None
     texts = corpus.documents.gather(corpus.passage_rows[passages])
-    if corpus.settings is None or corpus.settings.passages == "whole":
+    if (corpus.settings is None or corpus.settings.passages == "whole") and not corpus.spans[
+        :, 0
+    ].any():
         return texts
     starts, ends = corpus.spans[passages].T
-    parts = texts.str if texts.dtype == pl.String else texts.list
-    return parts.slice(pl.Series(starts), pl.Series(ends - starts))
+    parts = pl.lit(texts).str if texts.dtype == pl.String else pl.lit(texts).list
+    return pl.select(parts.slice(pl.lit(starts), pl.lit(ends - starts))).to_series()
 
 
 def as_text(documents: pl.Series) -> pl.Series:

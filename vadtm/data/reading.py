@@ -35,7 +35,7 @@ def read(source: Any, values: dict[str, Any], cache: str | os.PathLike | None) -
     if _is_path(source):
         source, values = None, values | {"path": source}
     settings = DataSettings.parse(values)
-    if cache is None or source is not None or settings.path is None:
+    if cache is None or source is not None:
         return build(load(source, settings))
     from vadtm.data.cache import cached
 
@@ -145,8 +145,8 @@ def build(draft: Corpus) -> Corpus:
     return assembly.finish(draft, settings.validation)
 
 
-def count_like(corpus: Corpus, draft: Corpus) -> Corpus:
-    """Count a draft's documents with another corpus's text settings and phrases."""
+def count_like(corpus: Corpus, draft: Corpus, learn: bool = False) -> Corpus:
+    """Count a draft's documents with a corpus's text settings and, unless learnt anew, phrases."""
     assert draft.documents is not None
     documents = draft.documents
     settings = corpus.settings or _VERBATIM.model_copy(
@@ -156,15 +156,19 @@ def count_like(corpus: Corpus, draft: Corpus) -> Corpus:
     reasons[np.isin(reasons, [assembly.NO_WORDS, assembly.NO_KNOWN_WORDS])] = ""
     documents = documents if settings.tokenized else as_text(documents)
     draft = replace(draft, documents=documents, left_out=reasons, phrases=corpus.phrases)
-    draft = count_words(_split(replace(draft, settings=settings)), learn=False)
-    return draft if corpus.settings else replace(draft, settings=None, stems=None)
+    draft = count_words(_split(replace(draft, settings=settings)), learn)
+    if corpus.settings:
+        return draft
+    cased = {} if settings.tokenized else {word.lower(): word for word in sorted(corpus.vocabulary)}
+    words = [cased.get(word, word) for word in draft.vocabulary]
+    return replace(draft, vocabulary=words, settings=None, stems=None)
 
 
 def count_words(draft: Corpus, learn: bool) -> Corpus:
     """Count every stem, and name each by its commonest form in the training rows."""
     assert draft.settings is not None
     assert draft.documents is not None
-    training = ((draft.left_out == "") & ~draft.test_rows)[draft.passage_rows]
+    training = assembly.training_passages(draft)
     tokens = tokenize(passage_texts(draft, np.arange(len(training))), draft.settings)
     phrases = draft.phrases
     if learn and draft.settings.phrases:
@@ -235,9 +239,9 @@ def _joined(texts: pl.DataFrame, settings: DataSettings) -> pl.Series:
     if texts.width == 1 and first.dtype == pl.List(pl.String):
         return first
     parts = [
-        as_text(part) if part.dtype in (pl.String, pl.List(pl.String)) else pl.Series(columns.as_typed(part))
+        as_text(part) if part.dtype in columns.WORDED else pl.Series(columns.as_typed(part))
         for part in texts
-    ]  # fmt: skip
+    ]
     if len(parts) > 1:
         parts = [part.set(is_blank(part), None) for part in parts]
         return pl.select(pl.concat_str(parts, separator="\n", ignore_nulls=True)).to_series()

@@ -23,7 +23,8 @@ _TAGGED_LINE = re.compile(r"([A-Z][A-Z0-9])(?:  -)?(?: (.*))?")
 def read_json(path: Path, settings: DataSettings) -> pl.DataFrame:
     """One JSON value, or several in a row as in JSON Lines."""
     values = _json_values(path, settings)
-    first, second = next(values, []), next(values, None)
+    first: Any = next(values, [])
+    second = next(values, None)
     if second is None:
         return _table(_records_in(first), path)
     return _table((record for part in ([first, second], values) for record in part), path)
@@ -69,7 +70,8 @@ def _json_values(path: Path, settings: DataSettings) -> Iterator[Any]:
                 return
             if not more or text.find("\n", error.pos) >= 0:
                 raise VadtmError(
-                    f"{path.name}, line {lines_before + error.lineno:,}, is not valid JSON: {error.msg}."
+                    f"{path.name}, line {lines_before + error.lineno:,}, "
+                    f"is not valid JSON: {error.msg}."
                 ) from None
             lines_before += text.count("\n", 0, place)
             text, place = "".join([text[place:], *more]), 0

@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import date
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -59,12 +60,12 @@ class DataSettings(Schema):
     tokenized: bool = False
     stop_words: Names = Field(default=[])
     protected: Names = Field(default=[])
-    min_length: int = Field(3, ge=1)
-    min_documents: int | None = Field(None, ge=1)
-    max_share: float = Field(0.7, gt=0, le=1)
-    max_words: int = Field(20_000, ge=1)
+    min_length: int = Field(default=3, ge=1)
+    min_documents: int | None = Field(default=None, ge=1)
+    max_share: float = Field(default=0.7, gt=0, le=1)
+    max_words: int = Field(default=20_000, ge=1)
     passages: Literal["auto", "whole", "paragraphs"] | int = "auto"
-    validation: float = Field(0.05, ge=0, lt=1)
+    validation: float = Field(default=0.05, ge=0, lt=1)
     test: float | str | None = None
 
     @field_validator("slices")
@@ -93,6 +94,16 @@ class DataSettings(Schema):
         if value.lower() not in ("auto", "none", *known):
             raise ValueError(f"Give auto, none or one of {', '.join(known)}")
         return value.lower()
+
+    @field_validator("stop_words", "protected")
+    @classmethod
+    def _read_lists(cls, entries: list[str]) -> list[str]:
+        """An entry that ends in .txt is a file with a term on each line."""
+        try:
+            texts = [Path(e).read_text("utf-8-sig") if e.endswith(".txt") else e for e in entries]
+        except OSError as error:
+            raise ValueError(str(error)) from None
+        return [line.strip() for text in texts for line in text.splitlines() if line.strip()]
 
     @field_validator("passages", mode="before")
     @classmethod

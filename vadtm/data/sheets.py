@@ -99,6 +99,8 @@ def _find_header(rows: Sequence[Sequence[str]], settings: DataSettings) -> int:
 
 
 def _parse(path: Path, settings: DataSettings, separator: str, quoted: bool) -> pl.DataFrame:
+    line = 1  # where the row in hand starts
+
     def reader(strict: bool) -> Any:
         return csv.reader(
             read_lines(path, settings.encoding),
@@ -119,7 +121,7 @@ def _parse(path: Path, settings: DataSettings, separator: str, quoted: bool) -> 
             line = rows.line_num + 1
             yield row if len(row) == len(header) else (row + [""] * len(header))[: len(header)]
 
-    line, rows = 1, reader(strict=True)
+    rows = reader(strict=True)
     try:
         top = list(islice(reader(strict=False), _TOP_ROWS))
         if not any(map(_width, top)):
@@ -133,8 +135,8 @@ def _parse(path: Path, settings: DataSettings, separator: str, quoted: bool) -> 
         ]
     except csv.Error as error:
         raise VadtmError(
-            f"{path.name}, line {line:,}: {error}. A cell that holds {separator!r}, a line break or "
-            'a quote mark must stand in "double quotes", with each quote mark inside it doubled.'
+            f"{path.name}, line {line:,}: {error}. A cell that holds {separator!r}, a line break "
+            'or a quote mark must stand in "double quotes", with each quote mark inside doubled.'
         ) from None
     names = header if quoted else _unquoted(pl.Series(header)).to_list()
     return _named(pl.concat(parts) if parts else pl.DataFrame(schema=schema), names)

@@ -8,7 +8,23 @@ from vadtm.data.settings import MAX_SLICES, UNIT_NAMES
 from vadtm.data.timeline import Timeline, Unit, usual_step
 from vadtm.errors import VadtmError
 
-LADDER = [Unit.parse(name) for name in "1d 1w 1m 1q 1y 2y 5y 10y 20y 50y 100y 1000y".split()]  # noqa: SIM905
+LADDER = (
+    "1h",
+    "3h",
+    "6h",
+    "1d",
+    "1w",
+    "1m",
+    "1q",
+    "1y",
+    "2y",
+    "5y",
+    "10y",
+    "20y",
+    "50y",
+    "100y",
+    "1000y",
+)
 # What databases and spreadsheets write where a date is missing.
 NULL_DATES = np.array(
     ["0000-01-01", "0001-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1969-12-31",
@@ -82,13 +98,17 @@ def _resolution(times: np.ndarray) -> Unit:
 
 def _automatic(times: np.ndarray) -> Timeline:
     """The shortest unit that gives a readable number of slices, nearly all of them well filled."""
-    days, sizes = np.unique(times.astype("M8[D]"), return_counts=True)
+    hours, sizes = np.unique(times.astype("M8[h]"), return_counts=True)
     most, full = np.clip(len(times) // 30, 12, 40), min(len(times) // 100, 200)
-    ladder = LADDER[LADDER.index(_resolution(days)) :]
+    ladder = [Unit.parse(name) for name in LADDER]
+    if (finest := _resolution(hours)).code != "D" or (hours == hours.astype("M8[D]")).all():
+        ladder = ladder[ladder.index(finest) :]
     for unit, longer in zip(ladder, [*ladder[1:], ladder[-1]], strict=True):
-        periods, index = np.unique(unit.period(days), return_inverse=True)
+        periods, index = np.unique(unit.period(hours), return_inverse=True)
         filled = np.bincount(index, sizes)
-        scattered = unit.code != "Y" and usual_step(periods) > 1 and np.ptp(longer.period(days)) > 0
+        scattered = (
+            unit.code != "Y" and usual_step(periods) > 1 and np.ptp(longer.period(hours)) > 0
+        )
         if scattered or filled[filled < full].sum() > 0.1 * len(times):
             continue
         starts = _join_thin(periods, filled, full)
@@ -96,7 +116,7 @@ def _automatic(times: np.ndarray) -> Timeline:
             timeline = _grouped(periods, filled, starts, unit)
             plain = np.diff(timeline.centres)[np.diff(timeline.centres) % 1 == 0]
             return replace(timeline, step=usual_step(np.cumsum([0, *plain])))
-    return Timeline.of_periods(unit.period(days), unit)
+    return Timeline.of_periods(unit.period(hours), unit)
 
 
 def _join_thin(periods: np.ndarray, filled: np.ndarray, full: int) -> np.ndarray:

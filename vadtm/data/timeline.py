@@ -39,7 +39,7 @@ class Unit(NamedTuple):
         return ticks.astype(f"M8[{self.code}]")
 
     def label(self, first: int, last: int) -> str:
-        start, end = self.start(first), self.start(last + 1) - np.timedelta64(1, self.code)
+        start, end = self.start(first), self.start(last + 1) - 1
         if self.code == "Y":
             since, until = first * self.length, (last + 1) * self.length - 1
             if self.length == 10 and first == last:

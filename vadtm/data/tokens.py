@@ -15,7 +15,7 @@ from vadtm.data.language import HAN, UNSEGMENTED, function_words, segment_chines
 from vadtm.data.passages import as_text
 from vadtm.data.settings import DataSettings
 
-BLOCK_BYTES = 16_000_000
+BLOCK_BYTES = 10_000_000
 MAX_WORD_LENGTH = 40
 _FIRST_MARKER = 0xF0000  # private-use characters stand in for protected terms
 _OTHER_SCRIPTS = f"[{HAN}{UNSEGMENTED}]"
@@ -39,7 +39,8 @@ def tokenize(passages: pl.Series, settings: DataSettings) -> Tokens:
     blocks = np.cumsum(sizes.to_numpy(), dtype=np.int64) // BLOCK_BYTES
     starts, lengths = np.unique(blocks, return_index=True, return_counts=True)[1:]
     numbers: dict[str, int] = {}
-    streams, counts = [np.empty(0, dtype=np.int32)], [np.zeros(1, dtype=np.int64)]
+    stream = bytearray()  # grows in place, where joining arrays would hold everything twice
+    counts = [np.zeros(1, dtype=np.int64)]
     for start, length in zip(starts, lengths, strict=True):
         pieces, piece_ids, piece_offsets = _numbered(
             _split(passages.slice(start, length), settings)
@@ -48,11 +49,11 @@ def tokenize(passages: pl.Series, settings: DataSettings) -> Tokens:
         word_ids = _word_numbers(forms.to_list(), numbers, settings)[form_ids]
         word_offsets = _offsets(word_ids >= 0)[form_offsets]
         ids, offsets = _expand(piece_ids, word_ids[word_ids >= 0], word_offsets)
-        streams.append(ids)
+        stream += ids.tobytes()
         counts.append(np.diff(offsets[piece_offsets]))
     words = list(numbers)
     offsets = np.cumsum(np.concatenate(counts))
-    return Tokens(words, stem_words(words, settings), np.concatenate(streams), offsets)
+    return Tokens(words, stem_words(words, settings), np.frombuffer(stream, np.int32), offsets)
 
 
 def _split(passages: pl.Series, settings: DataSettings) -> pl.Series:
@@ -61,7 +62,7 @@ def _split(passages: pl.Series, settings: DataSettings) -> pl.Series:
     passages = clean(passages)
     terms = {word: "" for word in settings.stop_words if not word.isalpha()}
     terms |= {term: chr(_FIRST_MARKER + place) for place, term in enumerate(settings.protected)}
-    for term in sorted(filter(str.strip, terms), key=len, reverse=True):
+    for term in sorted(terms, key=len, reverse=True):
         passages = passages.str.replace_all(_term_pattern(term, settings), f" {terms[term]} ")
     return passages.str.split(" ")
 

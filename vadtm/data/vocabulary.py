@@ -41,7 +41,7 @@ def choose_words(
     counts: sparse.csr_array, slices: np.ndarray, words: list[str], settings: DataSettings
 ) -> np.ndarray:
     """The columns that pass the frequency cuts, commonest first. Slice -1 has no say."""
-    total = np.sum(slices >= 0)
+    total = int(np.sum(slices >= 0))
     frequency, peak = np.zeros(len(words), dtype=np.int64), np.zeros(len(words))
     for index in np.unique(slices[slices >= 0]):
         within = counts[slices == index]
