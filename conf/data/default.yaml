@@ -32,8 +32,8 @@ protected: []
 min_length: 3
 # Drop words found in fewer passages; null is 1 to 5, by the size of the corpus.
 min_documents: null
-# Drop words found in a larger share of the passages, given 100 or more.
-max_share: 0.7
+# Drop words found in a larger share of the passages; null is 0.7, or 1 below 100 passages or words.
+max_share: null
 # The largest vocabulary; a word is ranked by the slice where it is commonest.
 max_words: 20000
 # Split documents: whole, paragraphs, or a number of words; auto splits only collections of long texts.

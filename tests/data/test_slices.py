@@ -5,7 +5,7 @@ from vadtm import Corpus, VadtmError
 
 
 def sliced(times, **settings):
-    return Corpus.from_texts(["ice"] * len(times), times, max_share=1, **settings)
+    return Corpus.from_texts(["ice"] * len(times), times, **settings)
 
 
 def days(start, span, count, seed=0):

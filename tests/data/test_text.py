@@ -130,9 +130,17 @@ def test_phrases_are_joined_in_old_and_new_text(collection):
 def test_frequency_cuts(collection):
     texts = [f"{text} everywhere ubiquitous" for text in collection[0]]
     texts[0] += " hapax"
-    assert not {"hapax", "ubiquitous"} & set(Corpus.from_texts(texts, collection[1]).vocabulary)
-    kept = Corpus.from_texts(texts, collection[1], protected=["hapax"], max_share=1).vocabulary
+    assert not {"hapax", "ubiquitous"} & set(
+        Corpus.from_texts(texts, collection[1], max_share=0.7).vocabulary
+    )
+    kept = Corpus.from_texts(texts, collection[1], protected=["hapax"]).vocabulary
     assert {"hapax", "ubiquitous"} <= set(kept)
+
+
+def test_a_word_in_every_passage_goes_only_from_a_large_vocabulary():
+    texts = [f"everything ubiquitous word{row // 2}" for row in range(300)]
+    assert "ubiquitous" not in Corpus.from_texts(texts, [2020] * 300).vocabulary
+    assert "ubiquitous" in Corpus.from_texts(texts[:120], [2020] * 120).vocabulary
 
 
 def test_the_cap_does_not_drop_a_word_for_being_new(collection):

@@ -54,7 +54,7 @@ def text_columns(table: pl.DataFrame, settings: DataSettings) -> list[str]:
     if settings.text:
         return list(dict.fromkeys(named_column(table, name, "text") for name in settings.text))
     worded = [c.name for c in table if c.dtype in WORDED]
-    choices = [name for name in worded if TEXT_NAMES.fullmatch(plain(name))]
+    choices = [name for name in table.columns if TEXT_NAMES.fullmatch(plain(name))]
     if len(choices) > 1:
         choices = [name for name in choices if len(_sample(table[name]))]
     if not choices:  # the column with by far the most words

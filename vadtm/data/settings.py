@@ -62,7 +62,7 @@ class DataSettings(Schema):
     protected: Names = Field(default=[])
     min_length: int = Field(default=3, ge=1)
     min_documents: int | None = Field(default=None, ge=1)
-    max_share: float = Field(default=0.7, gt=0, le=1)
+    max_share: float | None = Field(default=None, gt=0, le=1)
     max_words: int = Field(default=20_000, ge=1)
     passages: Literal["auto", "whole", "paragraphs"] | int = "auto"
     validation: float = Field(default=0.05, ge=0, lt=1)

@@ -8,7 +8,7 @@ from scipy import sparse
 from vadtm.data.settings import DataSettings
 from vadtm.errors import VadtmError
 
-MIN_PASSAGES_FOR_MAX_SHARE = 100
+SMALL = 100  # with fewer passages or words, a word that is everywhere may still be a topic's
 
 
 def canonical(counts: Any) -> sparse.csr_array:
@@ -51,7 +51,8 @@ def choose_words(
         # terms. Two sightings are discounted, or thin slices would fill the list with chance.
         peak = np.maximum(peak, (found - 2) / within.shape[0])
     least = settings.min_documents or (1, 2, 3, 5)[np.digitize(total, [50, 1_000, 5_000])]
-    most = settings.max_share * total if total >= MIN_PASSAGES_FOR_MAX_SHARE else total
+    is_small = min(total, np.count_nonzero(frequency >= least)) < SMALL
+    most = total * (settings.max_share or (1 if is_small else 0.7))
     protected = (look_up(words, settings.protected) >= 0) & (frequency > 0)
     passed = np.flatnonzero((frequency >= least) & (frequency <= most) | protected)
     merit = np.where(protected, np.inf, np.maximum(peak, frequency / max(total, 1)))
