@@ -39,7 +39,7 @@ def test_a_reader_clicks_searches_and_saves(hostile, open_report, tmp_path):
     page = open_report(hostile.report(tmp_path))
     assert "contains excerpts" in page.inner_text("#facts")
     assert page.locator(".panel").count() == 6
-    assert "Appears in 2005" in page.inner_text("#changes")
+    assert "Emerges in 2005" in page.inner_text("#changes")
 
     page.click("[data-topic='0']")
     assert page.inner_text("#topic-title") == f"Topic 0: {hostile.labels[0]}"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import false_discovery_control
 
+from vadtm import VADTM, Corpus
 from vadtm.results.moments import discoveries
 
 
@@ -26,6 +27,32 @@ def test_a_break_is_found_when_the_fitted_topics_have_smoothed_it_away(eventful)
     flat = np.broadcast_to(eventful.components.mean(axis=0), eventful.components.shape)
     static = type(eventful)(eventful.corpus, flat, eventful.passage_topic, 0, {})
     assert ("break", 3, 2006) in found(static)
+
+
+def test_a_fit_finds_planted_changes_and_none_once_the_dates_are_shuffled(plant):
+    weights = np.ones((12, 6))
+    weights[:5, 0] = 0
+    corpus = plant(weights=weights, breaks=[(3, 6)], documents=150)[0].corpus
+    changes = VADTM(num_topics=6, seed=0).fit(corpus).changes()
+    events = set(zip(changes["kind"], changes["slice"], changes["came"].str[:2], strict=True))
+    assert ("birth", 2005, "t0") in events
+    # A fit may follow the reworded topic, or end it and start another.
+    assert {("break", 2006, "t3"), ("birth", 2006, "t3")} & events
+    times = np.random.default_rng(0).permutation(corpus.times)
+    shuffled = Corpus.from_counts(corpus.counts, times, corpus.vocabulary)
+    assert len(VADTM(num_topics=6, seed=0).fit(shuffled).changes()) <= 1
+
+
+def test_one_new_leading_word_is_a_break(plant):
+    result = plant(documents=400, drift=0.15)[0]
+    counts, components = result.corpus.counts.toarray(), result.components.copy()
+    own_words = counts[:, :30].sum(axis=1).astype(int) * (result.corpus.times >= 2007)
+    counts[:, 29] = np.random.default_rng(0).binomial(own_words, 0.04)
+    components[7:, 29, 0] = 0.04
+    corpus = Corpus.from_counts(counts, result.corpus.times, result.vocabulary)
+    changes = type(result)(corpus, components, result.passage_topic, 0, {}).changes()
+    assert changes[["kind", "topic", "slice"]].to_numpy().tolist() == [["break", 0, 2007]]
+    assert changes["came"][0].startswith("t0w29")
 
 
 def test_thin_slices_lend_each_other_documents(plant):

@@ -6,12 +6,13 @@ from vadtm import VadtmError
 
 
 def test_a_share_is_the_mean_over_documents(hostile):
-    documents = hostile.documents()
+    counts = hostile.corpus.counts.toarray()  # words 60 to 89 are topic 2's alone
+    documents = hostile.documents().assign(own=counts[:, 60:90].sum(axis=1) / counts.sum(axis=1))
     for by in (None, "<i>party</i>"):
         keys = ["slice", by] if by else ["slice"]
         table = hostile.prevalence(by).query("topic == 2").set_index(keys).sort_index()
-        groups = documents.groupby(keys)["topic_2"]
-        np.testing.assert_allclose(table["share"], groups.mean(), rtol=1e-5)
+        groups = documents.groupby(keys)["own"]
+        np.testing.assert_allclose(table["share"], groups.mean(), atol=1e-4)
         assert table["documents"].tolist() == groups.size().tolist()
 
 
@@ -27,6 +28,12 @@ def test_intervals_cover_the_planted_shares(plant, world):
         table = result.prevalence()
         covered.append(pd.Series(means.T.ravel()).between(table["low"], table["high"]).mean())
     assert 0.93 <= np.mean(covered) <= 0.99
+
+
+def test_a_priors_pull_on_documents_does_not_bias_or_narrow_the_shares(eventful):
+    pulled = 0.4 * eventful.passage_topic + 0.1
+    table = type(eventful)(eventful.corpus, eventful.components, pulled, 0, {}).prevalence()
+    pd.testing.assert_frame_equal(table, eventful.prevalence(), atol=1e-3)
 
 
 def test_intervals_widen_in_thin_slices(plant):

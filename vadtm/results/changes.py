@@ -2,7 +2,7 @@
 
 A cut is the boundary before a slice. Each test compares the documents on its two sides, in
 windows of 1, 3, 9... slices, so that thin slices lend each other documents. Ordinary drift is what
-the median step of this corpus, or of this topic if that is more, shows beyond sampling noise.
+the corpus's median step shows beyond sampling noise, or halfway to a restless topic's own.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 ENOUGH_DOCUMENTS = 300  # windows widen until they hold this many
 MEDIAN_CHI_SQUARED = 0.455
 LEAST_SPREAD = 0.33  # of the log of a wording's distance, about that of χ² with 20 degrees
+LEADING_WORD = 0.01  # the share of a topic that makes one word's jump a break
 FEWEST_STEPS = 5  # to measure a topic's own drift
 RECORD = [
     *[("moved", float), ("p_value", float), ("kind", object)],
@@ -91,12 +92,16 @@ def ordinary_drift(excess: np.ndarray) -> np.ndarray:
     """(K,) from (cuts, K), which holds each step's size beyond its noise, or NaN for no test."""
     tested = np.isfinite(excess)
     overall = max(np.median(excess[tested]), 0) if tested.any() else 0
-    own = [steps[ok] for steps, ok in zip(excess.T, tested.T, strict=True)]
-    return np.array([max(overall, np.median(s) if len(s) >= FEWEST_STEPS else 0) for s in own])
+    ranked, counts = np.sort(np.where(tested, excess, np.inf), axis=0), tested.sum(axis=0)
+    own = np.where(counts >= FEWEST_STEPS, ranked[counts // 2, np.arange(len(counts))], 0)
+    return np.maximum(overall, (overall + own) / 2)
 
 
-def jump_p_values(shares: Moments, windows: Windows) -> np.ndarray:
-    """(cuts, K): for a step in log share, against a random walk seen through sampling noise."""
+def jump_p_values(shares: Moments, windows: Windows, least: float = 0) -> np.ndarray:
+    """(cuts, columns): for a step in log share, against a random walk seen through sampling noise.
+
+    A share that is under `least` on both sides is not tested.
+    """
     before = shares.between(windows.starts, windows.cuts)
     after = shares.between(windows.cuts, windows.stops)
     num_topics = before.total.shape[1]
@@ -107,27 +112,38 @@ def jump_p_values(shares: Moments, windows: Windows) -> np.ndarray:
     noise, freedom = difference_noise(before, after)
     # A few documents can agree by chance, so none are taken to vary less than is usual.
     both = shares.between(windows.starts, windows.stops).mean
-    usual = shares.dispersion * both * (1 - both) * (1 / before.size + 1 / after.size)
+    usual = shares.dispersion * both * (1 - both)
+    usual *= 1 / np.maximum(before.size, 1) + 1 / np.maximum(after.size, 1)
     noise, gaps = np.maximum(noise, usual) / level**2, windows.gaps[:, None]
+    noise[np.maximum(before.mean, after.mean) < least] = np.inf
     drift = ordinary_drift((step**2 / MEDIAN_CHI_SQUARED - noise) / gaps) * gaps
     if num_topics > 2:  # when one topic grows all others shrink, which is no news of them
         relative = step - np.median(step, axis=1, keepdims=True)
         step = np.median([step, relative, np.zeros_like(step)], axis=0)
     # A median is worth about a third of its sample, and wide windows overlap.
-    drift_freedom = max(step.size / (3 * windows.width), 10)
+    drift_freedom = max(np.isfinite(noise).sum() / (3 * windows.width), 10)
     drift_part = drift / (noise + drift)
     freedom = 1 / ((1 - drift_part) ** 2 / freedom + drift_part**2 / drift_freedom)
     return 2 * stdtr(freedom, -np.abs(step) / np.sqrt(noise + drift))
 
 
 def break_p_values(wordings: list[Wording], windows: Windows) -> np.ndarray:
-    """(cuts, K): for a distance between wordings, against the spread of all such distances."""
+    """(cuts, K): for a move of the whole wording, or a jump of one leading word within it.
+
+    The distance moved is judged against the spread of all such distances.
+    """
     distance, noise = np.stack([wording.distances(*windows[:3]) for wording in wordings], axis=-1)
     gaps = windows.gaps[:, None]
     ratio = np.log(distance / (noise + ordinary_drift((distance - noise) / gaps) * gaps))
     tested = ratio[np.isfinite(ratio)]
     spread = 1.4826 * np.median(np.abs(tested - np.median(tested))) if len(tested) else 0
-    return np.nan_to_num(ndtr(-ratio / max(spread, LEAST_SPREAD)), nan=1)
+    whole = np.nan_to_num(ndtr(-ratio / max(spread, LEAST_SPREAD)), nan=1)
+    single = np.ones_like(whole)
+    for topic, wording in enumerate(wordings):
+        if len(wording.words):
+            p_values = jump_p_values(wording.leading, windows, LEADING_WORD)
+            single[:, topic] = p_values.min(axis=1) * p_values.shape[1]
+    return np.where(np.isfinite(ratio), 2 * np.minimum(whole, single), 1)
 
 
 def births(shares: Moments, widths: list[int]) -> Iterator[Change]:
@@ -142,16 +158,18 @@ def births(shares: Moments, widths: list[int]) -> Iterator[Change]:
     peaks = np.maximum(np.where(shares.size > 1, lower, 0), wide.mean).max(axis=0)
     for topic, peak in enumerate(peaks):
         one = Moments(shares.size, shares.total[:, [topic]], shares.squares[:, [topic]])
-        little = min(peak / 6, 0.4 / num_topics)
+        little = min(peak / 4, 0.8 / num_topics)
         # The likeliest first slice above that level is where the running surplus is lowest.
         surplus = np.r_[0, (one.total - little * one.size).cumsum()][: one.total.argmax() + 1]
         cut = len(surplus) - 1 - int(surplus[::-1].argmin())
         before = one.between(np.array([0]), np.array([cut]))
         seen_before = (lower[:cut, topic] > little) & (shares.size[:cut, 0] >= 5)
-        if cut and before.mean.item() < little / 2 and not seen_before.any():
-            stops = np.minimum(cut + np.array(widths), num_slices)
+        # Drift often dips for a slice or two, so a short absence has to be a deeper one.
+        if before.mean.item() < little * min(0.5, cut / 10) and not seen_before.any():
+            stops = np.minimum(cut + np.array([*widths, 3 * widths[-1]]), num_slices)
             p_values = p_above(one.between(np.full(len(stops), cut), stops), before, 3)[:, 0]
-            yield Change(p_values.min(), "birth", topic, 0, cut, stops[p_values.argmin()])
+            p_value = p_values.min() * len(stops)
+            yield Change(p_value, "birth", topic, 0, cut, stops[p_values.argmin()])
 
 
 def ends(shares: Moments, widths: list[int]) -> Iterator[Change]:
@@ -179,8 +197,9 @@ def find_changes(shares: Moments, wordings: list[Wording], positions: np.ndarray
     widths = [windows.width for windows in scales]
     jumps = [c for w in scales for c in w.changes("jump", jump_p_values(shares, w))]
     breaks = [c for w in scales for c in w.changes("break", break_p_values(wordings, w))]
-    found = [*births(shares, widths), *ends(shares, widths), *strongest(jumps), *strongest(breaks)]
-    found = [change._replace(p_value=change.p_value * len(scales)) for change in found]
+    steps = strongest(jumps) + strongest(breaks)
+    found = [change._replace(p_value=change.p_value * len(scales)) for change in steps]
+    found += [*births(shares, widths), *ends(shares, widths)]
     num_tests = 2 * len(wordings) * len(scales[0].cuts)
     passed = discoveries(np.array([change.p_value for change in found]), num_tests)
     found = [change for change, ok in zip(found, passed, strict=True) if ok]
@@ -191,13 +210,11 @@ def find_changes(shares: Moments, wordings: list[Wording], positions: np.ndarray
 def measure_changes(result: Result) -> np.ndarray:
     """Every change as a record, the largest first: by the share of all topics' words it moves."""
     evidence = result.evidence
-    own = Moments.of(evidence.doc_shares, evidence.row_slices, evidence.num_slices)
-    fitted = Moments.of(result.doc_topic, evidence.row_slices, evidence.num_slices)
     wordings = [Wording(evidence, topic) for topic in range(evidence.num_topics)]
     records = []
-    for change in find_changes(own, wordings, result.corpus.timeline.positions):
+    for change in find_changes(evidence.by_slice, wordings, result.corpus.timeline.positions):
         sides = np.array([change.start, change.cut]), np.array([change.cut, change.stop])
-        spans, wording = fitted.between(*sides), wordings[change.topic]
+        spans, wording = evidence.by_slice.between(*sides), wordings[change.topic]
         (before, after), counts = spans.mean[:, change.topic], window_sums(wording.counts, *sides)
         if change.kind == "break":
             rates = normalise(counts)

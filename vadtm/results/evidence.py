@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,10 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from vadtm.results.documents import document_shares, normalise, passage_lengths, sum_by
+from vadtm.results.moments import Moments
 
 if TYPE_CHECKING:
     from vadtm.results.result import Result
 
+STEPS = 8  # of expectation-maximisation, from the fitted shares
+BLOCK = 2**18  # numbers worked on at once, so that they stay in the cache
 ABOUT = 0.2  # a passage is about its largest topic, and any other with this share of it
 PRESENT = 0.02  # a slice has a topic if it has this part of an average topic's passages
 
@@ -20,9 +24,10 @@ PRESENT = 0.02  # a slice has a topic if it has this part of an average topic's 
 class Evidence:
     """Arrays that the tables share. T is slices, V words, K topics and P passages.
 
-    Words are assigned to topics afresh, with each topic's wording averaged over time. A slice
-    then differs from its neighbours by its own counts, and not by what the fit smoothed or
-    overfitted there.
+    A fit pulls each passage towards its slice's mean, and each slice's words towards its
+    neighbours'. That suits one passage, but it biases a slice's mean, ties its documents together
+    and smears a break. So words are assigned to topics afresh here, with no prior and with each
+    topic's wording averaged over time: a slice then differs from the next by its own counts alone.
     """
 
     def __init__(self, result: Result) -> None:
@@ -60,27 +65,25 @@ class Evidence:
         return np.einsum("tvk,tk->vk", self.components, np.ascontiguousarray(weights))
 
     @cached_property
-    def surprise(self) -> sparse.csr_array:
-        """(P, V): each count over its probability. Times θφ, that is a topic's part of it."""
-        counts, mix = self.counts, self.mix(self.passage_topic)
-        passages = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))
-        probability = np.empty(counts.nnz, np.float32)
-        step = 2**17 // mix.shape[1] + 1  # blocks that stay in the cache
-        for start in range(0, counts.nnz, step):
-            block = slice(start, start + step)
-            shares, words = (
-                mix.take(passages[block], 0),
-                self.wording.take(counts.indices[block], 0),
-            )
-            probability[block] = np.einsum("nk,nk->n", shares, words)
-        ratios = counts.data.astype(np.float32) / np.maximum(probability, 1e-20)
-        return sparse.csr_array((ratios, counts.indices, counts.indptr), shape=counts.shape)
+    def _assignment(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """`passage_shares`, and (P, V) each count over its probability under those shares."""
+        counts, num_topics = self.counts, self.num_topics
+        shares, surprise = self.passage_topic.astype(np.float32), np.zeros(counts.nnz, np.float32)
+        for passages, entries in _equal_lengths(counts.indptr, BLOCK // num_topics):
+            words = self.wording.take(counts.indices[entries], axis=0)  # (B, L, components)
+            found, own = counts.data[entries], shares[passages]
+            for step in range(STEPS + 1):
+                probability = (words @ self.mix(own)[:, :, None])[:, :, 0]
+                ratios = (found / np.maximum(probability, 1e-20)).astype(np.float32, copy=False)
+                if step < STEPS:
+                    own = normalise(own * ((ratios[:, None] @ words)[:, 0, :num_topics] + 1e-9))
+            shares[passages], surprise[entries] = own, ratios
+        return shares, sparse.csr_array((surprise, counts.indices, counts.indptr), counts.shape)
 
-    @cached_property
+    @property
     def passage_shares(self) -> np.ndarray:
         """(P, K): the topics' shares of a passage's own words, free of the prior's pull."""
-        tokens = self.passage_topic * (self.surprise @ self.wording)[:, : self.num_topics]
-        return np.where(tokens.any(axis=1, keepdims=True), normalise(tokens), self.passage_topic)
+        return self._assignment[0]
 
     @cached_property
     def doc_shares(self) -> np.ndarray:
@@ -91,6 +94,10 @@ class Evidence:
     def row_slices(self) -> np.ndarray:
         """(rows,): a document's slice, or -1 if it has no words to count."""
         return np.where(self.doc_shares.any(axis=1), self.corpus.row_slices, -1)
+
+    @cached_property
+    def by_slice(self) -> Moments:
+        return Moments.of(self.doc_shares, self.row_slices, self.num_slices)
 
     @cached_property
     def about(self) -> list[np.ndarray]:
@@ -115,11 +122,21 @@ class Evidence:
         """
         passages = self.about[topic]
         rows, documents = np.unique(self.corpus.passage_rows[passages], return_inverse=True)
-        weights = self.passage_topic[passages, topic] / self._row_lengths[rows][documents]
-        counts = sum_by(documents, len(rows), weights) @ self.surprise[passages]
+        weights = self.passage_shares[passages, topic] / self._row_lengths[rows][documents]
+        counts = sum_by(documents, len(rows), weights) @ self._assignment[1][passages]
         counts.data *= self.wording[counts.indices, topic]
         return rows, counts
 
     @cached_property
     def _row_lengths(self) -> np.ndarray:
         return np.bincount(self.corpus.passage_rows, self.lengths, self.corpus.num_rows)
+
+
+def _equal_lengths(indptr: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows (B,) with equally many entries, and those entries (B, L), about `most` at a time."""
+    lengths = np.diff(indptr)
+    order = np.argsort(lengths, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+        if length := int(lengths[rows[0]]):
+            for block in np.array_split(rows, min(len(rows), len(rows) * length // most + 1)):
+                yield block, indptr[block, None] + np.arange(length)

@@ -11,6 +11,7 @@ import numpy as np
 from vadtm.errors import VadtmError
 from vadtm.files import replacing, write_text
 from vadtm.results import storage
+from vadtm.results.prevalence import grouping_columns
 from vadtm.results.report import REPORT_FILE, write_report
 from vadtm.results.typical import excerpts_of, typical_passages
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 NUMBER = r"^[+-]([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+SPLITS_FILE = "prevalence_by_column.csv"
 TABLES = ("summary", "topics", "prevalence", "changes", "documents", "typical_documents")
 
 
@@ -44,6 +46,8 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
 
 def write_results(result: Result, folder: str | Path, excerpts: bool = True) -> None:
     """Without `excerpts`, no file in the folder quotes the documents' text."""
+    import pandas as pd
+
     folder = Path(folder)
     result.save(folder / storage.MODEL_FILE)
     typical = result.typical_documents(by_slice=True)
@@ -51,11 +55,20 @@ def write_results(result: Result, folder: str | Path, excerpts: bool = True) -> 
     tables += [result.documents(), typical if excerpts else typical.drop(columns="excerpt")]
     for name, table in zip(TABLES, tables, strict=True):
         write_csv(table, folder / f"{name}.csv")
+    if splits := [_split(result, name) for name in grouping_columns(result)]:
+        write_csv(pd.concat(splits), folder / SPLITS_FILE)
     if excerpts:
         _write_excerpts(result, folder / storage.EXCERPTS_FILE)
     else:
         (folder / storage.EXCERPTS_FILE).unlink(missing_ok=True)
     write_report(result, folder / REPORT_FILE, excerpts)
+
+
+def _split(result: Result, column: str) -> pd.DataFrame:
+    table = result.prevalence(by=column)
+    table = table.rename(columns={table.columns[3]: "value"})
+    table.insert(3, "column", column)
+    return table
 
 
 def _write_excerpts(result: Result, path: Path) -> None:
@@ -72,7 +85,7 @@ def refuse_other_results(result: Result, folder: Path) -> None:
     if model.is_file():
         taken = storage.read_header(model).get("fit") != storage.fingerprint(result)
     else:
-        names = [REPORT_FILE, storage.EXCERPTS_FILE, *(f"{name}.csv" for name in TABLES)]
+        names = [REPORT_FILE, storage.EXCERPTS_FILE, SPLITS_FILE, *(f"{n}.csv" for n in TABLES)]
         taken = any((folder / name).exists() for name in names)
     if taken:
         raise VadtmError(f"{folder} holds other results, which would be lost. Choose a new folder.")

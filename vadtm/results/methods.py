@@ -37,7 +37,8 @@ def methods_paragraph(result: Result) -> dict[str, str]:
     if result.hidden:
         text += f"We leave {_some(len(result.hidden), 'topic')} out of the figures. "
     text += (
-        "A topic’s share of a slice is its mean share of the slice’s documents. Its 95% Wilson "
+        "A topic’s share of a slice is its mean share of the slice’s documents, estimated from each "
+        "document’s own words without a prior. Its 95% Wilson "
         "interval takes the document as the unit, and covers the sampling of documents with the "
         "topics held fixed. Births, ends, jumps in share and breaks in wording were tested on each "
         "slice’s own counts, against sampling noise and the corpus’s ordinary drift, at a 5% "
@@ -56,7 +57,7 @@ def _some(count: int, noun: str) -> str:
 def _list(values: Mapping[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, Mapping):
-            return f"({_list(value)})"
+            return str(value["_target_"]) if list(value) == ["_target_"] else f"({_list(value)})"
         return f"{value:.4g}" if isinstance(value, float) else str(value)
 
     given = ((key, value) for key, value in values.items() if value not in (None, [], (), {}))

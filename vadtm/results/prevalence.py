@@ -37,23 +37,20 @@ def group_shares(result: Result, groups: np.ndarray, num_groups: int) -> Shares:
 
     A document's share varies less than a yes or no would, by a factor (the dispersion) that gives
     the effective number of documents. The factor is never taken below the topic's own over all
-    groups, because a thin group often misses the few documents that hold most of a topic. It is
-    measured on unsmoothed shares: the prior pulls documents together without making their mean
-    any surer.
+    groups, because a thin group often misses the few documents that hold most of a topic.
     """
-    fitted = Moments.of(result.doc_topic, groups, num_groups)
-    own = Moments.of(result.evidence.doc_shares, groups, num_groups)
-    share, freedom = fitted.mean.clip(0, 1), np.maximum(fitted.size - 1, 0)
-    here = np.maximum(own.scatter, fitted.scatter) / (freedom * share * (1 - share) + 1e-9)
-    dispersion = np.maximum(here, own.dispersion).clip(max=1)
+    moments = Moments.of(result.evidence.doc_shares, groups, num_groups)
+    share, freedom = moments.mean.clip(0, 1), np.maximum(moments.size - 1, 0)
+    here = moments.scatter / (freedom * share * (1 - share) + 1e-9)
+    dispersion = np.maximum(here, moments.dispersion).clip(max=1)
     if share.shape[1] == 1:
         dispersion[:] = 0  # the only topic is all of every document
     quantile = stdtrit(freedom.sum() or np.inf, 0.975)
-    reach = quantile**2 * dispersion / np.maximum(fitted.size, 1)
+    reach = quantile**2 * dispersion / np.maximum(moments.size, 1)
     centre = (share + reach / 2) / (1 + reach)
     half = np.sqrt(reach * share * (1 - share) + reach**2 / 4) / (1 + reach)
     low, high = (centre - half).clip(0, share), (centre + half).clip(share, 1)
-    return Shares(share, low, high, fitted.size[:, 0].astype(int))
+    return Shares(share, low, high, moments.size[:, 0].astype(int))
 
 
 def slice_shares(result: Result) -> Shares:
@@ -100,8 +97,7 @@ def prevalence_table(result: Result, by: str | None) -> pd.DataFrame:
 def trends(result: Result) -> dict[str, np.ndarray]:
     """Columns by topic, from comparing the first, middle and last third of the slices."""
     evidence = result.evidence
-    fitted = Moments.of(result.doc_topic, evidence.row_slices, evidence.num_slices)
-    own = Moments.of(evidence.doc_shares, evidence.row_slices, evidence.num_slices)
+    own = evidence.by_slice
     filled = np.flatnonzero(own.size)
     third = max(1, round(len(filled) / 3))
     edges = np.array([0, filled[third - 1] + 1, filled[-third], evidence.num_slices])[:, None]
@@ -118,10 +114,10 @@ def trends(result: Result) -> dict[str, np.ndarray]:
         "falling": above[1],
     }
     return {
-        "share": fitted.total.sum(axis=0) / fitted.size.sum(),
+        "share": own.total.sum(axis=0) / own.size.sum(),
         "trend": np.select(list(shapes.values()), list(shapes), "no trend").astype(object),
-        "early_share": fitted.between(*thirds[0]).mean[0],
-        "late_share": fitted.between(*thirds[2]).mean[0],
+        "early_share": early.mean[0],
+        "late_share": late.mean[0],
     }
 
 

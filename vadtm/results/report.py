@@ -56,6 +56,7 @@ def page_data(result: Result, excerpts: bool) -> dict[str, Any]:
     shares, trends = prevalence.slice_shares(result), prevalence.trends(result)
     tops = {by: words.slice_words(evidence, 10, by) for by in words.RANKINGS}
     overall, coherence = words.overall_words(evidence, 10), words.coherence(evidence)
+    early, late = words.era_words(evidence, 10)
     each = int(np.clip(MAX_EXCERPTS // max(evidence.has_topic.sum(), 1), 1, 3))
     typical = {topic: typical_passages(result, topic, each, by_slice=True) for topic in shown}
     topics = []
@@ -70,6 +71,8 @@ def page_data(result: Result, excerpts: bool) -> dict[str, Any]:
                 "trend": trends["trend"][topic],
                 "coherence": round(float(coherence[topic]), 2),
                 "words": overall[topic].tolist(),
+                "early": early[topic].tolist(),
+                "late": late[topic].tolist(),
                 "top": {by: top[topic].tolist() for by, top in tops.items()},
                 "leading": leading.tolist(),
                 "paths": _parts(words.word_paths(evidence, topic, leading).T),
@@ -84,7 +87,7 @@ def page_data(result: Result, excerpts: bool) -> dict[str, Any]:
     records = result.change_records
     return {
         "slices": [str(label) for label in result.slices],
-        "positions": result.corpus.timeline.positions.tolist(),
+        "uneven": not np.allclose(result.corpus.timeline.gaps, 1, atol=0.2),
         "documents": shares.documents.tolist(),
         "vocabulary": list(result.vocabulary),
         "homes": tokens[:, list(shown)].argmax(axis=1).tolist(),

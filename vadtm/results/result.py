@@ -93,12 +93,11 @@ class Result:
 
     @cached_property
     def _own_labels(self) -> dict[int, str]:
-        top = words.overall_words(self.evidence, 3)
-        return {topic: words.spell(self, three) for topic, three in enumerate(top)}
+        return words.own_labels(self)
 
     @property
     def labels(self) -> dict[int, str]:
-        """Every topic's label: its three top words, unless it was renamed."""
+        """Every topic's label: three of its top words, unless it was renamed."""
         return self._own_labels | self.given_labels
 
     @property
@@ -162,7 +161,9 @@ class Result:
     def prevalence(self, by: str | None = None) -> pd.DataFrame:
         """Each topic's mean share of a slice's documents, with a 95% interval from low to high.
 
-        `by` names a kept column, such as "party", to split the documents by.
+        Shares are counted from each document's own words, without the pull towards its slice that
+        `doc_topic` has, so they differ a little from that array's means. `by` names a kept column, such
+        as "party", to split the documents by.
         """
         return prevalence.prevalence_table(self, by)
 

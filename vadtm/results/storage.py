@@ -76,10 +76,13 @@ def save(result: Result, path: Path) -> None:
     arrays["corpus.json"] = np.frombuffer(json.dumps(corpus_facts).encode(), np.uint8)
     with replacing(path) as partial:
         contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        partial.touch()
+        mode = partial.stat().st_mode  # safetensors would make it readable by its owner alone
         try:
             save_file(contiguous, partial, {"vadtm": json.dumps(header)})
         except SafetensorError as error:
             raise VadtmError(f"Cannot write {path}: {error}.") from error
+        partial.chmod(mode)
 
 
 def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -6,10 +6,11 @@ import numpy as np
 
 from vadtm.results.documents import normalise, sum_by
 from vadtm.results.evidence import Evidence
-from vadtm.results.moments import window_sums
+from vadtm.results.moments import Moments, window_sums
 from vadtm.results.words import largest
 
 NUM_WORDS = 400  # a topic's commonest words hold nearly all the evidence
+NUM_LEADING = 100  # of those, the words that are also tested one by one
 FEWEST_DOCUMENTS = 4  # on each side, counted by their weight in the topic
 
 
@@ -31,6 +32,8 @@ class Wording:
         self.weighted = (sum_by(slices, evidence.num_slices, weights) @ counts).toarray()
         self.squares = by_slice @ (counts.power(2) @ self.stretch**2)  # (T,)
         self.weight_squares = by_slice @ weights**2
+        proportions = counts[:, :NUM_LEADING] / np.maximum(weights, 1e-20)[:, None]
+        self.leading = Moments.of(proportions.toarray(), slices, evidence.num_slices)
 
     def _span(self, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each span's mean wording, the scatter of one document, and its effective documents."""

@@ -40,6 +40,21 @@ def overall_words(evidence: Evidence, count: int) -> np.ndarray:
     return largest(evidence.wording.T[: evidence.num_topics] * evidence.has_word.any(axis=0), count)
 
 
+def own_labels(result: Result) -> dict[int, str]:
+    """Three of each topic's ten top words: the more distinctive, and no two forms of one word."""
+    evidence, labels = result.evidence, {}
+    everywhere = evidence.wording @ evidence.usage.sum(axis=0)
+    for topic, top in enumerate(overall_words(evidence, 10)):
+        top = top[top >= 0]
+        scores = evidence.wording[top, topic] / everywhere[top] ** 0.4
+        chosen: list[str] = []
+        for word in (result.vocabulary[word] for word in top[np.argsort(-scores, kind="stable")]):
+            if not any(word.startswith(other) or other.startswith(word) for other in chosen):
+                chosen.append(word)
+        labels[topic] = ", ".join(chosen[:3])
+    return labels
+
+
 def slice_words(evidence: Evidence, count: int, by: str = "probability") -> np.ndarray:
     """(K, T, count): top words among those that the slice has; -1 where the topic is absent."""
     if by not in RANKINGS:

@@ -33,7 +33,7 @@ const figure = (width, height, label, ...children) => shape("svg", {
   role: "group", "aria-label": label,
 }, ...children);
 
-const percent = (parts) => `${(parts / 100).toFixed(parts < 995 ? 1 : 0)}%`;
+const percent = (parts) => `${(parts / 100).toFixed(1)}%`;
 const direction = (change) => change.kind !== "jump" ? change.kind : change.size > 0 ? "rise" : "fall";
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -47,6 +47,11 @@ function shorten(content, width, font) {
   while (letters.length && measure(`${letters.join("")}…`, font) > width) letters.pop();
   return `${letters.join("")}…`;
 }
+function shortenList(content, width) {
+  const items = content.split(", ");
+  while (items.length > 1 && measure(items.join(", ")) > width) items.pop();
+  return shorten(items.join(", "), width);
+}
 
 // The top of an axis: a round number above the line, and above the band unless a thin slice's is huge.
 function ceiling(curves) {
@@ -56,10 +61,8 @@ function ceiling(curves) {
   return Math.min(10000, unit * [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((n) => n * unit >= value));
 }
 
-function timeScale(left, right) {
-  const first = data.positions[0], range = data.positions.at(-1) - first;
-  return (t) => range ? left + (right - left) * (data.positions[t] - first) / range : (left + right) / 2;
-}
+// Slices stand evenly apart: on a true axis, one long thin slice would squeeze all the others.
+const timeScale = (left, right) => (t) => left + (right - left) * (allSlices.length > 1 ? t / allSlices.at(-1) : 0.5);
 
 function timeAxis(x, y, width) {
   const labels = [];
@@ -102,12 +105,12 @@ function sparkline(topic, change) {
     curve(topic, data.documents, x, y), marks(topic, [change], x, y));
 }
 
-function smallMultiples(topics, width, sameScale, subtitle, onOpen) {
+function smallMultiples(topics, width, sameScale, captions, onOpen) {
   const across = Math.max(1, Math.min(Math.floor(width / 236), Math.max(data.topics.length, 3)));
-  const w = Math.floor(width / across), h = 142, commonTop = ceiling(data.topics);
+  const w = Math.floor(width / across), h = 166, commonTop = ceiling(data.topics);
   const panels = topics.map((topic, i) => {
     const top = sameScale ? commonTop : ceiling([topic]);
-    const x = timeScale(10, w - 18), y = shareScale(top, 56, 116);
+    const x = timeScale(10, w - 18), y = shareScale(top, 42, 102);
     const number = `${topic.id}`, indent = 15 + measure(number, "13px");
     return shape("g", {
       class: "panel", "data-topic": topic.id, transform: `translate(${i % across * w} ${Math.floor(i / across) * h})`,
@@ -119,16 +122,18 @@ function smallMultiples(topics, width, sameScale, subtitle, onOpen) {
     shape("rect", { x: 1, y: 1, width: w - 4, height: h - 4, rx: 6, fill: "#fff" }),
     text(10, 20, number, { "font-size": 13 }),
     text(indent, 20, shorten(topic.label, w - indent - 14, "bold 13px"), { fill: INK, "font-size": 13, "font-weight": "bold" }),
-    text(10, 35, shorten(subtitle(topic), w - 26)),
-    shape("path", { d: `M10 56H${w - 18}`, stroke: RULE, "stroke-dasharray": "2 2" }),
-    shape("path", { d: `M10 116H${w - 18}`, stroke: RULE }),
-    text(10, 52, `${top / 100}%`, { "font-size": 10 }),
-    text(w - 18, 52, topic.trend === "no trend" ? "" : topic.trend, { "font-size": 10, "text-anchor": "end", "font-style": "italic" }),
+    captions(topic).map(([title, content], line) => [
+      text(10, 133 + 14 * line, title), text(42, 133 + 14 * line, shortenList(content, w - 56), { fill: INK }),
+    ]),
+    shape("path", { d: `M10 42H${w - 18}`, stroke: RULE, "stroke-dasharray": "2 2" }),
+    shape("path", { d: `M10 102H${w - 18}`, stroke: RULE }),
+    text(10, 38, `${top / 100}%`, { "font-size": 10 }),
+    text(w - 18, 38, topic.trend === "no trend" ? "" : topic.trend, { "font-size": 10, "text-anchor": "end", "font-style": "italic" }),
     curve(topic, data.documents, x, y), marks(topic, topic.changes, x, y),
-    text(10, 131, shorten(data.slices[0], w / 2 - 16, "10px"), { "font-size": 10 }),
-    text(w - 18, 131, shorten(data.slices.at(-1), w / 2 - 16, "10px"), { "font-size": 10, "text-anchor": "end" }));
+    text(10, 116, shorten(data.slices[0], w / 2 - 16, "10px"), { "font-size": 10 }),
+    text(w - 18, 116, shorten(data.slices.at(-1), w / 2 - 16, "10px"), { "font-size": 10, "text-anchor": "end" }));
   });
-  return figure(width, Math.ceil(topics.length / across) * h, "Every topic’s share through time", panels);
+  return figure(width, Math.ceil(topics.length / across) * h, "Shares of all topics through time", panels);
 }
 
 const GUTTER = 116;  // for the words, and shared so that the two charts of a topic line up
@@ -146,7 +151,7 @@ function shareChart(topic, split, width, chosen, describe, onChoose) {
   const groups = split ? split.groups.map((group) => ({ ...group, ...group.curves[topic.id] })) : [{ ...topic, documents: data.documents }];
   const shown = (group, key) => group[key].map((parts, t) => group.documents[t] ? parts : 0);
   const top = ceiling(groups.map((group) => ({ share: shown(group, "share"), high: shown(group, "high") })));
-  const margin = Math.min(20, (width - GUTTER) / allSlices.length / 2);
+  const margin = (width - GUTTER) / allSlices.length / 2;
   const x = timeScale(GUTTER + margin, width - margin), y = shareScale(top, 10, 170);
   const legend = split && groups.map((group, i) => [
     shape("path", { d: `M0 ${14 + 26 * i}h30`, stroke: COLOURS[i], "stroke-width": 2, "stroke-dasharray": DASHES[i] }),

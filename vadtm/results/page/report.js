@@ -20,20 +20,22 @@ const ORDERS = {
   coherence: (a, b) => b.coherence - a.coherence,
   number: (a, b) => a.id - b.id,
 };
-const HEADLINES = { birth: "● Appears", end: "✕ Ends", rise: "▲ Rises", fall: "▼ Falls", break: "◆ Wording changes" };
+const HEADLINES = { birth: "● Emerges", end: "✕ Fades out", rise: "▲ Rises", fall: "▼ Falls", break: "◆ Wording changes" };
 
 function changeCard(change, named) {
   const topic = byId.get(change.topic);
-  const detail = change.kind === "break" ? `${percent(change.size * 1e4)} of its wording is replaced`
-    : `from ${percent(change.before * 1e4)} to ${percent(change.after * 1e4)}`;
   const period = (first, last) => data.slices[first] + (last > first ? ` to ${data.slices[last]}` : "");
+  const [before, after] = [percent(change.before * 1e4), percent(change.after * 1e4)];
+  const isWide = change.stop - change.start > 2;
+  const detail = change.kind === "break" ? `about ${Math.round(change.size * 100)}% of its wording is replaced`
+    : isWide ? `averages ${before} before, ${after} after` : `from ${before} to ${after}`;
   const moved = (title, words) => words && html("span", { class: "moved" }, `${title} `, html("span", {}, words));
   return html("button", {
     class: "change", onclick: () => openTopic(topic, change.cut - (change.kind === "end")),
     title: `${period(change.start, change.cut - 1)} against ${period(change.cut, change.stop - 1)}`,
   },
   html("span", {},
-    html("span", { class: "what" }, `${HEADLINES[direction(change)]} in ${data.slices[change.cut]}`),
+    html("span", { class: "what" }, `${HEADLINES[direction(change)]} in ${data.slices[change.cut].replace(/^\d+s$/, "the $&")}`),
     named ? html("b", {}, topic.label) : " ", html("span", { class: "detail" }, detail)),
   named && sparkline(topic, change), moved("In:", change.came), moved("Out:", change.went));
 }
@@ -53,8 +55,13 @@ function drawFindings() {
   $("all-changes").hidden = data.changes.length <= FIRST_CHANGES;
   $("all-changes").textContent = view.allChanges ? "Show fewer" : `Show all ${data.changes.length}`;
   view.topics = data.topics.filter((topic) => !searching || view.hits.has(topic)).sort(ORDERS[$("order").value]);
-  const subtitle = (topic) => view.hits.get(topic)?.note ?? spell(topic.words.filter((word) => !topic.label.split(", ").includes(data.vocabulary[word])));
-  $("grid").replaceChildren(smallMultiples(view.topics, $("grid").clientWidth, $("scale").value === "same", subtitle,
+  const captions = (topic) => {
+    const fresh = (words, others) => spell(words.filter((word) => !others.includes(word)));
+    const [early, late] = [fresh(topic.early, topic.late.slice(0, 5)), fresh(topic.late, topic.early.slice(0, 5))];
+    if (view.hits.get(topic)?.captions) return view.hits.get(topic).captions;
+    return early && early !== late ? [["early", early], ["late", late]] : [["top", spell(topic.words)]];
+  };
+  $("grid").replaceChildren(smallMultiples(view.topics, $("grid").clientWidth, $("scale").value === "same", captions,
     (topic) => openTopic(topic, view.hits.get(topic)?.slice ?? -1)));
 }
 
@@ -73,8 +80,8 @@ function search() {
       const slice = slices.reduce((a, b) => best(b) < best(a) ? b : a);
       const word = data.vocabulary[topic.top.probability[slice][best(slice)]];
       const when = data.slices[slices[0]] + (slices.length > 1 ? ` to ${data.slices[slices.at(-1)]}` : "");
-      view.hits.set(topic, { slice, note: `“${word}”: ${when}` });
-    } else if (home !== undefined) view.hits.set(topic, { note: `uses “${data.vocabulary[home]}” most` });
+      view.hits.set(topic, { slice, captions: [["word", word], ["when", when]] });
+    } else if (home !== undefined) view.hits.set(topic, { captions: [["word", data.vocabulary[home]], ["when", "never a top word; used most here"]] });
     else if (topic.label.toLowerCase().includes(query)) view.hits.set(topic, {});
   }
   $("found").textContent = !query ? "" : view.hits.size
