@@ -11,6 +11,7 @@ from torch import nn
 
 from vadtm.data.batch import Batch
 from vadtm.errors import VadtmError
+from vadtm.model.bag_of_words import BagOfWords
 from vadtm.model.decoder import RandomWalk
 from vadtm.model.dynamics import LSTM, Elman, Walk
 from vadtm.model.encoder import Encoder, FoldIn, Posterior
@@ -19,6 +20,7 @@ from vadtm.model.settings import Spec
 
 __all__ = [
     "LSTM",
+    "BagOfWords",
     "Batch",
     "Elman",
     "Encoder",
@@ -33,7 +35,8 @@ __all__ = [
 Factory = Callable[..., nn.Module]
 ROLES = ("encoder", "dynamics", "factor")
 BUILT_IN: dict[str, Factory] = {
-    f"{__name__}.{part.__name__}": part for part in (Encoder, FoldIn, Walk, Elman, LSTM, RandomWalk)
+    f"{__name__}.{part.__name__}": part
+    for part in (Encoder, FoldIn, BagOfWords, Walk, Elman, LSTM, RandomWalk)
 }
 
 

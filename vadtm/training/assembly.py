@@ -4,16 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
+from torch import nn
 
 from vadtm import parts
 from vadtm.data.corpus import Corpus
 from vadtm.errors import VadtmError
 from vadtm.model.base import TopicModule
+from vadtm.model.catalog import PaperSettings, PeerSettings, ProdLdaSettings
 from vadtm.model.counting import CountingModule
-from vadtm.model.decoder import Decoder
+from vadtm.model.decoder import Decoder, RandomWalk
+from vadtm.model.dynamics import Walk
+from vadtm.model.encoder import FoldIn
+from vadtm.model.gradient import GradientModule
 from vadtm.model.network import Network
 from vadtm.model.prior import Prior
 from vadtm.model.settings import ModelSettings, Spec
+from vadtm.results.storage import without_repeats
 
 MAX_CELLS = 2_000_000_000  # slices × words × topics; training holds two such arrays, 16 GB
 
@@ -21,6 +27,7 @@ Parts = Mapping[str, parts.Factory]
 
 
 def spec_of(corpus: Corpus, settings: ModelSettings) -> Spec:
+    settings = settings.as_paper() if isinstance(settings, ProdLdaSettings) else settings
     return Spec(len(corpus.slices), len(corpus.vocabulary), settings.num_topics, settings)
 
 
@@ -42,18 +49,27 @@ def refuse_unfit(corpus: Corpus, settings: ModelSettings) -> None:
 
 def build_network(spec: Spec, given: Parts) -> Network:
     settings = spec.settings
-    dynamics = parts.build("dynamics", spec, given)
+    if isinstance(settings, PeerSettings):
+        prior = Prior(spec, Walk(spec), settings.prior_variance, step_variance=1.0)
+        return Network(FoldIn(spec), prior, Decoder(nn.Module(), background_share=0.0))
+    dynamics: nn.Module
+    factor: nn.Module
+    if isinstance(settings, PaperSettings):
+        dynamics, factor = Walk(spec), RandomWalk(spec)
+    else:
+        dynamics, factor = (parts.build(role, spec, given) for role in ("dynamics", "factor"))
     return Network(
         parts.build("encoder", spec, given),
         Prior(spec, dynamics, settings.prior_variance, settings.prior_step_variance),
-        Decoder(parts.build("factor", spec, given), settings.background_share),
+        Decoder(factor, settings.background_share),
     )
 
 
 def build_module(corpus: Corpus, settings: ModelSettings, given: Parts, seed: int) -> TopicModule:
     spec = spec_of(corpus, settings)
     gaps = torch.tensor(corpus.timeline.gaps, dtype=torch.float32)
-    return CountingModule(build_network(spec, given), spec, gaps, seed)
+    module = GradientModule if isinstance(spec.settings, PaperSettings) else CountingModule
+    return module(build_network(spec, given), spec, gaps, seed)
 
 
 def restore_network(
@@ -66,5 +82,7 @@ def restore_network(
         network.load_state_dict(state | {"decoder.components": torch.empty(0)})
     except RuntimeError as error:
         raise VadtmError(f"The saved weights do not fit the model's parts. {error}") from None
-    network.decoder.components = torch.from_numpy(components)  # shared, not copied
+    # Shared, not copied, but for the one slice of a loaded static model, which is read-only.
+    writable = np.require(without_repeats(components), requirements="W")
+    network.decoder.components = torch.from_numpy(writable)
     return network

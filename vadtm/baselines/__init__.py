@@ -1,0 +1,1 @@
+"""Topic models of other libraries, behind the same result type."""
