@@ -51,7 +51,7 @@ def choose_words(
         # terms. Two sightings are discounted, or thin slices would fill the list with chance.
         peak = np.maximum(peak, (found - 2) / within.shape[0])
     least = settings.min_documents or (1, 2, 3, 5)[np.digitize(total, [50, 1_000, 5_000])]
-    is_small = min(total, np.count_nonzero(frequency >= least)) < SMALL
+    is_small = min(total, int(np.sum(frequency >= least))) < SMALL
     most = total * (settings.max_share or (1 if is_small else 0.7))
     protected = (look_up(words, settings.protected) >= 0) & (frequency > 0)
     passed = np.flatnonzero((frequency >= least) & (frequency <= most) | protected)
