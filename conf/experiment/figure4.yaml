@@ -11,6 +11,6 @@ study:
   # Fits for each row, with the seeds from `seed` on.
   seeds: 3
   # The values of model.prior_step_variance to try.
-  variances: [0.1, 0.4, 0.8, 1.2, 2.0]
+  variances: [0.1, 0.4, 0.8, 2.0]
   # Settings by model, as in +study.settings.paper.tied_rounds=100.
   settings: {}

@@ -21,12 +21,12 @@ tied_rounds: 60
 # The documents in each of those.
 tied_round_size: 4096
 # The passes over all documents in which topics drift.
-rounds: 2
+rounds: 4
 # The most documents in a batch.
 batch_size: 200
 # Adam's step size for the encoder.
 learning_rate: null
-# Adam's step size for β. After the tied rounds it is a tenth of this.
+# Adam's step size for β. After the tied rounds it is 0.3 times this.
 topic_learning_rate: null
 # Adam's β₁.
 momentum: null

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Study(Trials):
-    variances: list[PositiveFloat] = Field(default=[0.1, 0.4, 0.8, 1.2, 2.0], min_length=1)
+    variances: list[PositiveFloat] = Field(default=[0.1, 0.4, 0.8, 2.0], min_length=1)
 
 
 def run(corpus: Corpus, settings: Settings, study: Study, folder: Path) -> pd.DataFrame:

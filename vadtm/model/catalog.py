@@ -40,7 +40,7 @@ class PaperSettings(GradientSettings):
     prior_variance: PositiveFloat = 2.0
     drift_variance: PositiveFloat = 0.5
     tied_rounds: NonNegativeInt = 60
-    rounds: PositiveInt = 2
+    rounds: PositiveInt = 4
     learning_rate: PositiveFloat | None = None
     topic_learning_rate: PositiveFloat | None = None
     momentum: Share | None = None

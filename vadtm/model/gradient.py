@@ -18,7 +18,7 @@ from vadtm.model.settings import Spec, VadtmSettings
 from vadtm.model.tied import TiedTopics
 from vadtm.model.weights import TopicWeights, distributions, span_of
 
-DRIFT_STEP = 0.1  # β's step size, against the tied rounds': a slice has few documents to go by
+DRIFT_STEP = 0.3  # β's step size, against the tied rounds': a slice has few documents to go by
 
 
 class GradientModule(TopicModule):
