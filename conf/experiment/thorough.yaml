@@ -1,5 +1,5 @@
 # @package _global_
 # Three times the rounds, for a final fit.
 model:
-  tied_rounds: 48
-  rounds: 12
+  tied_rounds: 30
+  rounds: 9

@@ -20,7 +20,8 @@ class Rounds:
     size: int  # documents in a round, at most
     count_power: float = 1.0
     tied: int = 0  # the first rounds, in which all slices share their topics
-    tied_size: int = 0
+    tied_size: int = 0  # documents in each of those, or more if needed to hold
+    tied_counts: int = 0  # this many non-zero counts
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class CorpusDataModule(LightningDataModule):
         self.usable_rows = np.flatnonzero(usable)
         self.train_rows = np.flatnonzero(usable & ~held_out)
         self.validation_rows = np.flatnonzero(usable & held_out)
+        self.mean_counts = self.counts.nnz / len(self.slices)
+        self.tied_size = max(rounds.tied_size, round(rounds.tied_counts / self.mean_counts))
 
     def sample(self, size: int, round_number: int) -> np.ndarray:
         """Training rows in random order, each as often as any other, give or take one."""
@@ -84,7 +87,7 @@ class CorpusDataModule(LightningDataModule):
         number, rounds = self.trainer.current_epoch, self.rounds
         tied = number < rounds.tied
         rng = np.random.default_rng([self.seed, number])
-        rows = rng.permutation(self.sample(rounds.tied_size if tied else rounds.size, number))
+        rows = rng.permutation(self.sample(self.tied_size if tied else rounds.size, number))
         groups = group_by_slice(rows, self.slices * (not tied), rounds.batch_size)
         # Each rank takes a part of every batch, so that all take the same number of steps.
         groups = [self._share(groups[index]) for index in rng.permutation(len(groups))]

@@ -11,8 +11,18 @@ from vadtm.metrics.coherence import npmi
 
 def top_words(components: Tensor, size: int = 25) -> Tensor:
     """(slices, words, topics) probabilities → (slices, topics, size) word numbers."""
-    size = min(size, components.shape[1])
-    return torch.stack([phi.T.contiguous().topk(size).indices for phi in components])
+    _, words, topics = components.shape
+    size, whole = min(size, words), words // 16 * 16
+    places = torch.arange(16, device=components.device)
+    end = (whole + places[: words - whole]).expand(topics, -1)
+    lists = []
+    for phi in components:
+        # The top words lie in the blocks of 16 with the highest peaks, or in the odd end.
+        peaks = phi[:whole].unflatten(0, (whole // 16, 16)).amax(1).T
+        blocks = peaks.topk(min(size, whole // 16), sorted=False).indices
+        candidates = torch.cat([(16 * blocks[..., None] + places).flatten(1), end], 1)
+        lists.append(candidates.gather(1, phi.T.gather(1, candidates).topk(size).indices))
+    return torch.stack(lists)
 
 
 class NPMI(MeanMetric):

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from vadtm.data.batch import Batch
 from vadtm.data.datamodule import Rounds
+from vadtm.model import background
 from vadtm.model.base import TopicModule
 from vadtm.model.encoder import FoldIn, Posterior
 from vadtm.model.likelihood import Likelihood
@@ -16,8 +17,14 @@ from vadtm.model.solvers import update_chain
 from vadtm.model.tally import Tally
 from vadtm.model.tied import TiedTopics
 
-START_DOCUMENTS = 16384
+START_DOCUMENTS = 16384  # that the spectral start reads, or two tied rounds if those are more
+COUNTS_PER_TOPIC = 5000  # non-zero counts in a tied round
+WIDE_SLICES = 24  # cutting time finer than this gives the topics no more room to drift
 ELBO_DOCUMENTS = 256  # of each batch: the encoder has few weights to learn
+
+
+def slice_width(spec: Spec) -> float:
+    return min(WIDE_SLICES / spec.slices, 1)
 
 
 class CountingModule(TopicModule):
@@ -29,12 +36,14 @@ class CountingModule(TopicModule):
         settings: VadtmSettings = spec.settings
         self.settings, self.num_slices = settings, spec.slices
         self.num_rounds = settings.tied_rounds + settings.rounds
+        self.slice_width = slice_width(spec)
         self.rounds = Rounds(
             batch_size=settings.batch_size,
             size=settings.round_size,
             count_power=settings.count_power,
             tied=settings.tied_rounds,
-            tied_size=settings.tied_round_size,
+            tied_size=settings.tied_round_size or 4096,
+            tied_counts=0 if settings.tied_round_size else COUNTS_PER_TOPIC * spec.topics,
         )
         self.tied = TiedTopics(settings)
         self.fold_in = FoldIn(spec)
@@ -47,9 +56,11 @@ class CountingModule(TopicModule):
 
     def begin(self) -> None:
         data = self.data
-        batch = Batch.gather(data.counts, data.slices, data.sample(START_DOCUMENTS, 0), tied=True)
+        rows = data.sample(max(START_DOCUMENTS, 2 * data.tied_size), 0)
+        batch = Batch.gather(data.counts, data.slices, rows, tied=True)
         self.tied.start(batch.to(self.device), data.counts.shape[1], len(data.train_rows))
         self.network.decoder.components = self.tied.components()
+        self.network.decoder.share.fill_(self._largest_share)
 
     def on_train_epoch_start(self) -> None:
         super().on_train_epoch_start()
@@ -79,7 +90,7 @@ class CountingModule(TopicModule):
     def finish(self, batches: Iterable[Batch]) -> None:
         self.eval()
         if self._has_extra_topics:  # the run was cut short
-            self.tied.drop_to(self.settings.num_topics)
+            self.tied.merge_to(self.settings.num_topics)
             self.network.decoder.components = self.tied.components()
         self._open_tally(tied=False)
         for batch in batches:
@@ -93,6 +104,11 @@ class CountingModule(TopicModule):
     @property
     def _has_extra_topics(self) -> bool:
         return self.network.decoder.num_topics > self.settings.num_topics
+
+    @property
+    def _largest_share(self) -> float:
+        room = background.room(self.data.mean_counts) if self.settings.fit_background else 1
+        return min(self.settings.background_share, room)
 
     def _encode(self, batch: Batch) -> tuple[Likelihood, Tensor, Posterior]:
         """The encoder and α have a fixed number of topics, so they wait until it is reached."""
@@ -116,6 +132,9 @@ class CountingModule(TopicModule):
             scale = len(self.data.train_rows) / float(tally.documents.sum())
             self.tied.update(tally.counts[0], scale, self.current_epoch)
             decoder.components = self.tied.components()
+            if self.settings.fit_background and decoder.background_share:
+                share = background.next_share(decoder.background_share, tally.counts.sum((0, 1)))
+                decoder.share.fill_(min(share, self._largest_share))
         else:
-            update_chain(decoder, tally.counts, self.gaps, self.settings)
+            update_chain(decoder, tally.counts, self.gaps, self.slice_width, self.settings)
         del self.tally

@@ -28,14 +28,20 @@ class RandomWalk(nn.Module):
 
 class Decoder(nn.Module):
     components: Tensor  # (T, V, C) φ; (1, V, C) while the slices are tied
+    share: Tensor  # s
     energy: Tensor  # the dynamic factor at the last update
 
     def __init__(self, factor: nn.Module, background_share: float) -> None:
         super().__init__()
-        self.factor, self.background_share = factor, background_share
+        self.factor = factor
+        self.register_buffer("share", torch.tensor(background_share, dtype=torch.float64))
         self.register_buffer("components", torch.empty(0, 0, 0))
         self.register_buffer("energy", torch.zeros(()))
         self.register_load_state_dict_pre_hook(adopt_shapes)
+
+    @property
+    def background_share(self) -> float:
+        return float(self.share)
 
     @property
     def num_topics(self) -> int:

@@ -13,6 +13,8 @@ from vadtm.data.batch import Batch
 from vadtm.model.likelihood import Likelihood
 from vadtm.model.settings import Spec
 
+MAX_SHIFT = 0.4
+
 
 class Posterior(NamedTuple):
     mean: Tensor  # (B, K)
@@ -62,4 +64,6 @@ class Encoder(FoldIn):
     def forward(self, batch: Batch, likelihood: Likelihood, prior_mean: Tensor) -> Posterior:
         guess = super().forward(batch, likelihood, prior_mean)
         shift, widening = self.mlp(torch.cat([guess.mean, prior_mean], 1)).chunk(2, 1)
+        # Unbounded, a long run shrinks short documents to the prior until the topics blur.
+        shift = MAX_SHIFT * (shift / MAX_SHIFT).tanh()
         return Posterior(guess.mean + shift, guess.log_variance + widening)

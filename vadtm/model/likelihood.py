@@ -9,6 +9,8 @@ from torch.nn.functional import pad
 
 from vadtm.data.batch import Batch
 
+OWN_VOTE = 0.8  # how much is left out: all of it blurs the topics, and half overfits
+
 
 @dataclass(frozen=True)
 class Likelihood:
@@ -36,7 +38,7 @@ class Likelihood:
         would confirm whichever topic it is in already, and the topics would overfit.
         """
         batch, phi, mix = self.batch, self.components, self._mix(theta)
-        total = batch.lengths + prior_tokens / (1 - self.background_share)  # (B,) votes cast
+        total = (batch.lengths + prior_tokens / (1 - self.background_share)) / OWN_VOTE  # (B,)
         vote = pad(mix[:, : theta.shape[1]], (0, phi.shape[1] - theta.shape[1])) / total[:, None]
         p, squares = batch.dot(mix, phi), phi.square()
         normaliser = torch.maximum(p - batch.dot(vote, squares) / p, 0.05 * p)  # (N,)

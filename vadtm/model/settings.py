@@ -32,19 +32,20 @@ class VadtmSettings(ModelSettings):
     factor: Part = Field(default={"_target_": "vadtm.parts.RandomWalk"})
 
     background_share: Share = 0.6
+    fit_background: bool = True
     count_power: Annotated[float, Field(gt=0, le=1)] = 0.6
     drift_variance: PositiveFloat = 0.5
-    prior_variance: PositiveFloat = 2.0
+    prior_variance: PositiveFloat = 1.5
     prior_step_variance: PositiveFloat = 0.1
-    prior_tokens: PositiveFloat = 8.0
+    prior_tokens: PositiveFloat = 4.0
     smoothing: PositiveFloat = 0.03
     pooling: NonNegativeFloat = 40.0
 
     start: Literal["spectral", "random"] = "spectral"
     extra_topics: Annotated[float, Field(ge=0, le=4)] = 0.25
-    tied_rounds: Annotated[int, Field(ge=0)] = 16
-    tied_round_size: PositiveInt = 4096
-    rounds: PositiveInt = 4
+    tied_rounds: Annotated[int, Field(ge=0)] = 10
+    tied_round_size: PositiveInt | None = None
+    rounds: PositiveInt = 3
     round_size: PositiveInt = 131072
     solver: Literal["newton", "adam"] = "newton"
     encoder_steps: PositiveInt = 5

@@ -15,10 +15,13 @@ from vadtm.model.settings import VadtmSettings
 BLOCK = 2**16  # numbers of one slice that are solved together, so that they stay in the cache
 
 
-def update_chain(decoder: Decoder, counts: Tensor, gaps: Tensor, settings: VadtmSettings) -> None:
+def update_chain(
+    decoder: Decoder, counts: Tensor, gaps: Tensor, slice_width: float, settings: VadtmSettings
+) -> None:
+    gaps, pooling = slice_width * gaps, slice_width * settings.pooling
     # Pseudo-counts shaped like the topic over all time hold it together where it is rare.
     pooled = counts.sum(0) + settings.smoothing
-    counts += settings.smoothing / len(counts) + settings.pooling * pooled / pooled.sum(0)
+    counts += settings.smoothing / len(counts) + pooling * pooled / pooled.sum(0)
     phi, factor = decoder.components.expand_as(counts), decoder.factor
     # Not isinstance: a subclass may have an energy that the Newton step knows nothing of.
     if type(factor) is RandomWalk and settings.solver == "newton":

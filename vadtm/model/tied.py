@@ -8,7 +8,7 @@ from vadtm.model.decoder import adopt_shapes
 from vadtm.model.settings import VadtmSettings
 from vadtm.model.start import spectral_shares
 
-STEP = 0.4  # a round's weight in the running counts
+STEP = 0.7  # a round's weight in the running counts
 
 
 class TiedTopics(nn.Module):
@@ -42,17 +42,25 @@ class TiedTopics(nn.Module):
 
     def update(self, counts: Tensor, scale: float, round_number: int) -> None:
         self.counts = self.counts.mul(1 - STEP).add_(counts, alpha=STEP * scale)
-        self.drop_to(self._planned_topics(round_number))
+        self.merge_to(self._planned_topics(round_number))
 
-    def drop_to(self, size: int) -> None:
-        """Drop the topics that are small, or much like the corpus as a whole."""
+    def merge_to(self, size: int) -> None:
+        """Merge the smallest and most alike pairs; a topic much like the background is dropped.
+
+        Dropping topics for being small alone would lose the late arrivals that users look for.
+        """
         if size >= self.num_topics:
             return
-        phi, corpus = self.components()[0], self.counts.sum(1, keepdim=True) + 1e-3
-        divergence = (phi * (phi * corpus.sum() / corpus).log()).sum(0)
-        worth = self.counts.sum(0) * divergence.square()
-        worth[self.num_topics :] = torch.inf  # the background stays
-        keep = worth.topk(len(worth) - self.num_topics + size).indices.sort().values
+        roots, tokens = self.components()[0].sqrt(), self.counts.sum(0) + 1
+        distance = (1 - roots.T @ roots).clamp(min=0).fill_diagonal_(torch.inf)  # Hellinger²
+        cost = (distance.pow(3) / (1 / tokens[:, None] + 1 / tokens))[: self.num_topics].cpu()
+        keep = list(range(len(tokens)))
+        for _ in range(self.num_topics - size):
+            source, target = divmod(int(cost.argmin()), len(tokens))
+            if target < len(cost):
+                self.counts[:, target] += self.counts[:, source]
+            cost[source] = cost[:, source] = torch.inf
+            keep.remove(source)
         self.counts = self.counts[:, keep]
 
     def _planned_topics(self, round_number: int) -> int:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from vadtm.data.corpus import Corpus
 from vadtm.data.datamodule import damp
-from vadtm.model.counting import CountingModule
+from vadtm.model.counting import CountingModule, slice_width
 from vadtm.model.dynamics import Walk
 from vadtm.model.network import Network
 from vadtm.model.settings import Spec
@@ -88,7 +88,9 @@ def _build_module(
     network.prior.dynamics = Walk(spec)  # others need the whole past
     gaps = torch.tensor(corpus.timeline.gaps[offset:], dtype=torch.float32)
     window = spec._replace(slices=spec.slices - offset)
-    return UpdateModule(network, window, gaps, settings.seed, past)
+    module = UpdateModule(network, window, gaps, settings.seed, past)
+    module.slice_width = slice_width(spec)
+    return module
 
 
 def _summarise(grown: Fitted, corpus: Corpus, first: int, count_power: float) -> Tally:
