@@ -131,6 +131,8 @@ class Launch(Callback):
 
 def _prepare(arguments: list[str]) -> list[str]:
     """The arguments as Hydra needs them: quoted, named, and for a resumed sweep, complete."""
+    if arguments and "=" not in arguments[0] and not arguments[0].startswith(("-", "~")):
+        raise VadtmError(f"Settings are written KEY=VALUE, as in data.path={arguments[0]}.")
     typed = {key_of(argument): argument.partition("=")[2] for argument in arguments}
     folder = Path(typed["resume"].strip("'\"")).expanduser() if "resume" in typed else None
     resumes_sweep = bool(folder and (folder / SWEEP_FILE).is_file())

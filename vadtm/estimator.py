@@ -20,6 +20,7 @@ from vadtm.model.network import Network
 from vadtm.results.documents import document_shares, documents_table
 from vadtm.results.export import write_results
 from vadtm.results.result import Result
+from vadtm.results.storage import MODEL_FILE, read_header
 from vadtm.training import assembly
 from vadtm.training.fit import Fitted
 from vadtm.training.run import Run, is_finished, open_run, read_settings
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Folder = str | PathLike[str]
+DYNAMICS = {"walk": parts.Walk, "elman": parts.Elman, "lstm": parts.LSTM}
 
 
 class VADTM(Result):
@@ -52,6 +54,10 @@ class VADTM(Result):
         logger: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
+        if isinstance(name := settings.get("dynamics"), str):
+            if name not in DYNAMICS:
+                raise VadtmError(f"There is no dynamics={name}. Choose from {', '.join(DYNAMICS)}.")
+            settings["dynamics"] = DYNAMICS[name]
         self.parts = {r: settings[r] for r in parts.ROLES if callable(settings.get(r))}
         settings |= {role: parts.describe(factory) for role, factory in self.parts.items()}
         groups = {"trainer": trainer, "callbacks": callbacks, "logger": logger}
@@ -198,6 +204,9 @@ class VADTM(Result):
             context = open_run(Path(target).expanduser(), replace(self.settings, data=None))
         with context as run:
             fitted = work(run)
+            if run and (run.folder / MODEL_FILE).exists():  # a finished run, given more rounds
+                header = read_header(run.folder / MODEL_FILE)
+                kept |= {"labels": dict(header["labels"]), "hidden": header["hidden"]}
             about = {key: self.settings.as_dict()[key] for key in ("model", "seed")}
             about |= {"scores": fitted.scores, "versions": _versions()}
             Result.__init__(self, corpus, *fitted[:3], about, **kept)

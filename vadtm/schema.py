@@ -14,6 +14,10 @@ class Schema(BaseModel):
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:
+        for key, value in values.items():  # pydantic would take true for 1
+            field = cls.model_fields.get(key)
+            if isinstance(value, bool) and field and field.annotation in (int, float):
+                raise VadtmError(f"{cls.group}{key}={value} cannot be used. Give a number.")
         try:
             return cls.model_validate(values)
         except ValidationError as error:
