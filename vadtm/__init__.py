@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from vadtm.data.corpus import Corpus
     from vadtm.estimator import VADTM
 
+__version__ = "0.1.0"
 __all__ = ["VADTM", "Corpus", "VadtmError"]
 
 # Imported on first use, so that `import vadtm` and `--help` do not wait for torch.

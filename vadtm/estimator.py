@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cache, cached_property, partial
-from importlib.metadata import version
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from pytorch_lightning import Callback
+import pytorch_lightning as lightning
+import torch
 
-from vadtm import parts, systems
+from vadtm import __version__, parts, systems
 from vadtm.data.corpus import Corpus
 from vadtm.data.datamodule import Batches, damp, group_by_slice
 from vadtm.errors import VadtmError
@@ -32,6 +32,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Folder = str | PathLike[str]
+VERSIONS = {
+    "vadtm": __version__,
+    "torch": str(torch.__version__),
+    "lightning": lightning.__version__,
+}
 DYNAMICS = {"walk": parts.Walk, "elman": parts.Elman, "lstm": parts.LSTM}
 
 
@@ -76,7 +81,7 @@ class VADTM(Result):
         self,
         corpus: Corpus,
         run: Folder | Run | None = None,
-        extra_callbacks: Sequence[Callback] = (),
+        extra_callbacks: Sequence[lightning.Callback] = (),
     ) -> Self:
         """Train from the start. With `run`, a new folder, keep checkpoints and results there."""
         if not isinstance(corpus, Corpus):
@@ -208,7 +213,7 @@ class VADTM(Result):
                 header = read_header(run.folder / MODEL_FILE)
                 kept |= {"labels": dict(header["labels"]), "hidden": header["hidden"]}
             about = {key: self.settings.as_dict()[key] for key in ("model", "seed")}
-            about |= {"scores": fitted.scores, "versions": _versions()}
+            about |= {"scores": fitted.scores, "versions": VERSIONS}
             Result.__init__(self, corpus, *fitted[:3], about, **kept)
             self.weights = fitted.weights
             vars(self).pop("network", None)
@@ -218,7 +223,7 @@ class VADTM(Result):
 
     def _write(self, run: Run) -> None:
         scores = self.about["scores"]
-        scores |= final_scores(self.corpus, self.topic_word.transpose(0, 2, 1))
+        scores |= final_scores(self.corpus, self.components, self.passage_topic)
         write_results(self, run.folder, self.settings.callbacks.excerpts)
         run.record(scores=scores, data=self.corpus.summary())
         run.tracker.log_result(self, scores)
@@ -226,8 +231,3 @@ class VADTM(Result):
 
 class NotFittedError(VadtmError, AttributeError):
     pass
-
-
-@cache
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in ("vadtm", "torch", "pytorch-lightning", "gensim")}

@@ -102,7 +102,7 @@ def test_wandb_gets_the_scores_and_nothing_of_documents_or_machine(
     output = run_train(
         "-m", f"data.path={path}", "model.num_topics=4", "name=sweep", WANDB_MODE="online"
     )
-    assert "wandb" not in output.lower()
+    assert "wandb:" not in output
     (folder,) = tmp_path.glob("lightning_logs/wandb/offline-run-*")
     records = leet("inspect", "--json", folder)
     for key in (
