@@ -35,6 +35,12 @@ def test_steps_follow_the_calendar_and_not_the_slice_count(plant, quick):
     assert largest[2002, 1] < 0.65 < 0.8 < largest[2003, 2]
 
 
+def test_a_model_that_cannot_update_is_tested_too(plant):
+    planted = plant(np.array([[0, 0]] * 3 + [[3.0, 0]]), per_slice=100)
+    table = backtest(VADTM(2, model="lda"), planted.corpus(), 1, 1)
+    assert table["share"].max() < 0.6 < 0.85 < table["actual"].max()
+
+
 def test_the_summary_by_hand():
     rows = {"origin": "a", "step": 1, "share": [0.6, 0.4], "last": [0.9, 0.1], "actual": 0.5}
     (row,) = summarise(pd.DataFrame(rows | {"low": [0.55, 0.2], "high": 0.7})).to_numpy()

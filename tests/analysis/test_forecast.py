@@ -62,6 +62,15 @@ def test_a_trend_is_learned_across_gaps_and_empty_slices():
     torch.testing.assert_close(steps[-2:], speeds.expand(2, -1), atol=0.04, rtol=0)
 
 
+def test_a_pattern_that_has_ended_is_not_carried_on():
+    torch.manual_seed(0)
+    seesaw = torch.randn(20) * (-1) ** torch.arange(40)[:, None]
+    seesaw[-5:] = 0
+    path, gaps = seesaw + 0.1 * torch.randn(40, 20).cumsum(0), torch.ones(39)
+    steps = trained_prior(path, gaps, torch.full((40,), 500.0)).expected_steps(gaps, 1)
+    assert steps[-1].std() < 0.05  # of a calm step's 0.1
+
+
 def test_learned_dynamics_resume_to_the_bit(plant, quick, tmp_path):
     class Crash(Callback):
         def on_train_epoch_start(self, trainer, module):

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, PositiveInt
 
+from vadtm.data.assembly import take_rows
 from vadtm.errors import VadtmError
+from vadtm.results.export import write_csv
 from vadtm.results.forecast import MAX_STEPS, MIN_SLICES
+from vadtm.results.moments import Moments
+from vadtm.results.result import Result
 from vadtm.schema import Schema
 
 if TYPE_CHECKING:
@@ -29,7 +33,6 @@ class Study(Schema):
 def run(corpus: Corpus, settings: Settings, study: Study, folder: Path) -> pd.DataFrame:
     from vadtm.estimator import VADTM
     from vadtm.job import import_parts
-    from vadtm.results.export import write_csv
 
     model = VADTM.from_settings(settings, **import_parts(settings))
     forecasts = backtest(model, corpus, study.origins, study.horizon)
@@ -55,7 +58,7 @@ def backtest(model: VADTM, corpus: Corpus, origins: int = 5, horizon: int = 3) -
             f"A back-test needs {MIN_SLICES} slices and then another within study.horizon="
             f"{horizon} steps. The corpus has {len(corpus.slices)}: use narrower data.slices."
         )
-    tables = [_from_origin(model, corpus, origin, study.horizon) for origin in usable]
+    tables = [_from_origin(model, corpus, origin, study.horizon) for origin in usable.tolist()]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -74,9 +77,6 @@ def summarise(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _from_origin(model: VADTM, corpus: Corpus, origin: int, horizon: int) -> pd.DataFrame:
-    from vadtm.data.assembly import take_rows
-    from vadtm.results.moments import Moments
-
     slices, timeline = corpus.row_slices, corpus.timeline
     past = corpus.rows((slices >= 0) & (slices <= origin))
     fitted = model.from_settings(model.settings, **model.parts).fit(past)
@@ -87,13 +87,18 @@ def _from_origin(model: VADTM, corpus: Corpus, origin: int, horizon: int) -> pd.
     steps = np.maximum(np.cumsum(timeline.gaps[origin:]).round().astype(int), 1)
     row_steps = np.concatenate([np.zeros(origin + 1, int), steps, [0]])[slices]  # 0: not ahead
     ahead = (row_steps >= 1) & (row_steps <= horizon)
-    future = take_rows(corpus, ahead)
-    if fitted.settings.model.name == "vadtm":
-        shares = fitted.update(future).doc_topic[past.num_rows :]
-    else:
-        shares = fitted.transform(future)
+    shares = _later_shares(fitted, take_rows(corpus, ahead))
     came = Moments.of(shares, np.where(shares.any(1), row_steps[ahead] - 1, -1), horizon)
 
     step, topic = table["step"].to_numpy() - 1, table["topic"].to_numpy()
     table.insert(0, "origin", corpus.slices[origin])
     return table.assign(last=last[topic], actual=came.mean[step, topic])[came.size[step, 0] > 0]
+
+
+def _later_shares(model: VADTM, future: Corpus) -> np.ndarray:
+    """(rows, topics): later documents' shares, as `prevalence()` would average them."""
+    if model.settings.model.name == "vadtm":
+        return model.update(future).evidence.doc_shares[-future.num_rows :]
+    later = model.corpus.conform(future)  # other models cannot update, so their words stand still
+    start = model.transform(future)[later.passage_rows]
+    return Result(later, model.components, start, model.background_share, {}).evidence.doc_shares

@@ -11,6 +11,7 @@ from vadtm.model.settings import Spec
 MIN_SLICES = 6  # with fewer, there is nothing to learn from and still check
 MAX_SLICES = 400  # the dynamics learn from the latest, which bounds the cost
 CHECKS, STEPS_PER_CHECK = 6, 10  # in each update
+LATELY = 3  # steps
 
 
 class Prior(nn.Module):
@@ -49,10 +50,12 @@ class Prior(nn.Module):
     def expected_steps(self, gaps: Tensor, count: int) -> Tensor:
         """(T - 1 + count, K): the step expected after each slice, then on into the future."""
         alpha, gaps = self.alpha, torch.cat([gaps, gaps.new_ones(count)])
-        for _ in range(count):
-            steps = self.dynamics(alpha, gaps[: len(alpha)])
-            alpha = torch.cat([alpha, alpha[-1:] + steps[-1:]])
-        return steps
+        # Trust scales the finished path. Scaling each step on the way would stretch a season.
+        untamed = self.dynamics.best if isinstance(self.dynamics, Learned) else self.dynamics
+        for _ in range(count - 1):
+            step = untamed.eval()(alpha, gaps[: len(alpha)])[-1:]
+            alpha = torch.cat([alpha, alpha[-1:] + step])
+        return self.dynamics(alpha, gaps)
 
 
 class Learned(nn.Module):
@@ -108,10 +111,17 @@ def _worth(expected: Tensor, steps: Tensor, weight: Tensor) -> tuple[Tensor, Ten
     """The squared error saved against the walk, and the factor on `expected` that saves it.
 
     The factor is the slope of the real steps on the expected ones, shrunk to 0 where it is within
-    two standard errors of 0.
+    two standard errors of 0. The last steps can overrule it: a pattern may have ended.
     """
-    agreement, size = (weight * expected * steps).sum(), (weight * expected.square()).sum() + 1e-12
-    slope = (agreement / size).clamp(min=1e-6)
-    variance = (weight * expected * (steps - slope * expected) / size).square().sum()
-    trust = (slope - 4 * variance / slope).clamp(0, 1) * (agreement > 0)
-    return trust * (2 * agreement - trust * size), trust
+    slope, error = _slope(expected, steps, weight)
+    lately, late_error = _slope(expected[-LATELY:], steps[-LATELY:], weight[-LATELY:])
+    shrunk = slope - 4 * error.square() / slope.clamp(min=1e-6)
+    trust = torch.minimum(shrunk, lately + late_error).clamp(0, 1)
+    return (weight * (steps.square() - (steps - trust * expected).square())).sum(), trust
+
+
+def _slope(x: Tensor, y: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+    """The least-squares slope through the origin, and its standard error."""
+    leverage = weight * x / ((weight * x.square()).sum() + 1e-12)
+    slope = (leverage * y).sum()
+    return slope, (leverage * (y - slope * x)).norm()

@@ -93,7 +93,8 @@ class Comparison:
         for name in ("jobs", "scores", "topics", "matches"):
             write_csv(getattr(self, name), folder / f"sweep_{name}.csv")
         write_text(folder / "comparison.txt", f"{self}\n")
-        write_text(folder / "comparison.html", self.plot().to_html(div_id="comparison"))
+        buttons = {"displaylogo": False, "showSendToCloud": False}
+        write_text(folder / "comparison.html", self.plot().to_html(buttons, div_id="comparison"))
         return folder
 
     def __str__(self) -> str:

@@ -44,8 +44,7 @@ def forecast(model: VADTM, num_slices: int) -> pd.DataFrame:
             f"A forecast needs at least {MIN_SLICES} slices to tell how fast topics move, and this "
             f"model has {len(model.slices)}. Use narrower data.slices."
         )
-    timeline = model.corpus.timeline
-    moments = Moments.of(model.doc_topic, model.evidence.row_slices, len(model.slices))
+    timeline, moments = model.corpus.timeline, model.evidence.by_slice
     moves = _expected_moves(model, moments.mean, num_slices)
     outlook = extrapolate(moments, timeline.gaps, moves)
     topics, steps = np.divmod(np.arange(outlook.share.size), num_slices)
