@@ -93,7 +93,8 @@ def task(config: DictConfig) -> float | None:
         if study:
             from vadtm.experiments import run_study
 
-            return run_study(study, settings, folder)
+            run_study(study, settings, folder)
+            return None
         if settings.update and not resume:
             settings = continuing(settings, typed)
         return run_job(settings, folder, resume, in_sweep).get(objective)
@@ -118,8 +119,10 @@ class Launch(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         # Hydra turns a callback's exception into a warning and goes on, so these must exit.
         if launched_rank() is not None:
-            sys.exit("Error: under torchrun or srun, ranks could mix up a sweep's jobs. "
-                     "Start the sweep alone, with trainer=ddp or hydra/launcher=slurm.")  # fmt: skip
+            sys.exit(
+                "Error: under torchrun or srun, ranks could mix up a sweep's jobs. "
+                "Start the sweep alone, with trainer=ddp or hydra/launcher=slurm."
+            )
         Launch.folder = folder = Path(config.hydra.sweep.dir)
         if not config.resume:
             try:

@@ -1,4 +1,4 @@
-"""Corpus → rounds of sparse batches. A round's documents depend on the seed and its number alone."""
+"""Corpus → rounds of sparse batches. A round depends on the seed and its number alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -28,8 +28,6 @@ def top_words(components: Tensor, size: int = 25) -> Tensor:
 class NPMI(MeanMetric):
     """The mean document-level NPMI of each topic's top 10 words, in a reference corpus."""
 
-    higher_is_better = True
-
     def __init__(self, counts: sp.csr_array) -> None:
         super().__init__(sync_on_compute=False)  # all ranks hold the same topics
         self.presence = counts.astype(bool).tocsc()
@@ -41,8 +39,6 @@ class NPMI(MeanMetric):
 
 class Diversity(MeanMetric):
     """The share of distinct words among all topics' top 25, averaged over slices."""
-
-    higher_is_better = True
 
     def __init__(self) -> None:
         super().__init__(sync_on_compute=False)

@@ -92,7 +92,7 @@ class ProgressBar(Callback):
         self.task = self.bar.add_task("Training", total=trainer.max_epochs)
         self.bar.start()
 
-    def on_train_batch_end(self, trainer: Trainer, *args: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, *args: Any) -> None:
         within = (args[-1] + 1) / trainer.num_training_batches
         self.bar.update(self.task, completed=trainer.current_epoch + within)
 

@@ -66,7 +66,6 @@ def _start(folder: Path, run_id: str, settings: Settings, resume: bool) -> Any:
     # One folder for all runs, since `wandb leet` does not look into subfolders.
     directory = Path(logger.dir) if logger.dir else folder.parent
     directory.mkdir(parents=True, exist_ok=True)
-    quiet = {"silent": True, "init_timeout": logger.timeout, "finish_timeout": 8 * logger.timeout}
 
     def init(mode: Any) -> Any:
         return wandb.init(
@@ -79,7 +78,12 @@ def _start(folder: Path, run_id: str, settings: Settings, resume: bool) -> Any:
             entity=logger.entity,
             dir=directory,
             config=_public(settings),
-            settings=wandb.Settings(**PRIVATE, **quiet),
+            settings=wandb.Settings(
+                **PRIVATE,
+                silent=True,
+                init_timeout=logger.timeout,
+                finish_timeout=8 * logger.timeout,
+            ),
         )
 
     if logger.mode == "online":
