@@ -93,6 +93,7 @@ def test_without_excerpts_no_file_quotes_a_document(hostile, tmp_path):
     assert b"secret" in (hostile.export(tmp_path) / "report.html").read_bytes()
     hostile.export(tmp_path, excerpts=False)
     assert not [path.name for path in tmp_path.iterdir() if b"secret" in path.read_bytes()]
+    assert b'"+x"' not in Result.load(tmp_path).report(tmp_path).read_bytes()  # a kept column
 
 
 def test_no_cell_of_a_run_is_a_formula(hostile, tmp_path):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 STEPS = 8  # of expectation-maximisation, from the fitted shares
 BLOCK = 2**18  # numbers worked on at once, so that they stay in the cache
 ABOUT = 0.2  # a passage is about its largest topic, and any other with this share of it
-PRESENT = 0.02  # a slice has a topic if it has this part of an average topic's passages
+PRESENT = 0.02  # a slice has a topic if it has this part of an average topic's passages,
+TRACE = 0.1  # and this part of an average topic's share, or of the topic's own peak
 
 
 class Evidence:
@@ -113,7 +114,9 @@ class Evidence:
         slices = self.corpus.passage_slices
         found = [np.bincount(slices[about], minlength=self.num_slices) for about in self.about]
         average = np.bincount(slices, minlength=self.num_slices) / self.num_topics
-        return (np.array(found) >= np.maximum(1, PRESENT * average)).T
+        share = self.by_slice.mean
+        trace = TRACE * np.minimum(1 / self.num_topics, share.max(axis=0))
+        return (np.array(found) >= np.maximum(1, PRESENT * average)).T & (share >= trace)
 
     def topic_counts(self, topic: int) -> tuple[np.ndarray, sparse.csr_array]:
         """The documents with a passage about a topic, and (documents, V) its words in those.

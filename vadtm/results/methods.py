@@ -37,9 +37,9 @@ def methods_paragraph(result: Result) -> dict[str, str]:
     if result.hidden:
         text += f"We leave {_some(len(result.hidden), 'topic')} out of the figures. "
     text += (
-        "A topic’s share of a slice is its mean share of the slice’s documents, estimated from each "
-        "document’s own words without a prior. Its 95% Wilson "
-        "interval takes the document as the unit, and covers the sampling of documents with the "
+        "A topic’s share of a slice is its mean share of the slice’s documents, estimated from "
+        "each document’s own words without a prior. Its 95% Wilson interval takes the document as "
+        "the unit, and covers the sampling of documents with the "
         "topics held fixed. Births, ends, jumps in share and breaks in wording were tested on each "
         "slice’s own counts, against sampling noise and the corpus’s ordinary drift, at a 5% "
         "false-discovery rate (Benjamini–Hochberg) over all topics and slices. Coherence is the "

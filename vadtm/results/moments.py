@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import stdtr
 
 from vadtm.results.documents import sum_by
@@ -20,10 +21,12 @@ class Moments(NamedTuple):
     squares: np.ndarray
 
     @classmethod
-    def of(cls, shares: np.ndarray, groups: np.ndarray, num_groups: int) -> Moments:
+    def of(cls, shares: Any, groups: np.ndarray, num_groups: int) -> Moments:
+        """From (documents, topics) shares, dense or sparse. Group -1 is left out."""
         by_group, shares = sum_by(groups, num_groups), shares.astype(np.float64)
         size = np.diff(by_group.indptr)[:, None].astype(np.float64)
-        return cls(size, by_group @ shares, by_group @ np.square(shares, out=shares))
+        sums = by_group @ shares, by_group @ shares**2
+        return cls(size, *(s.toarray() if sparse.issparse(s) else s for s in sums))
 
     def between(self, starts: np.ndarray, stops: np.ndarray) -> Moments:
         return Moments(*(window_sums(sums, starts, stops) for sums in self))

@@ -112,7 +112,7 @@ def changes_figure(result: Result) -> Figure:
             "marker": {"symbol": symbols.tolist(), "color": colour, "size": 12},
         }
         traces.append(trace | {"name": kind, "mode": "markers", "hoverinfo": "text+name"})
-    figure = Figure(traces, {"xaxis": _time_axis(result, 8), "yaxis": {"type": "category"}})
+    figure = Figure(traces, {"xaxis": _time_axis(result, 24), "yaxis": {"type": "category"}})
     title = "Changes" if len(table) else "No change stands out from drift and sampling noise"
     return _finish(figure, title, 220 + 24 * table["topic"].nunique())
 

@@ -99,7 +99,7 @@ def page_data(result: Result, excerpts: bool) -> dict[str, Any]:
         ],
         "splits": [_split(result, name) for name in prevalence.grouping_columns(result)],
         "passages": quoted,
-        "hasExcerpts": any(passage["text"] or passage["facts"] for passage in quoted.values()),
+        "hasExcerpts": any(passage["text"] for passage in quoted.values()),
     }
 
 
@@ -115,7 +115,7 @@ def _passages(result: Result, passages: np.ndarray, excerpts: bool) -> dict[int,
     """Kept columns hold titles and names, so they are left out along with the excerpts."""
     corpus = result.corpus
     texts = excerpts_of(result, passages) if excerpts else [""] * len(passages)
-    columns = list(corpus.columns.items())[:6] if excerpts else []
+    columns = list(corpus.columns.items())[:6] if any(texts) else []
     rows = corpus.passage_rows[passages].tolist()
     return {
         passage: {

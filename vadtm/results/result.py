@@ -162,8 +162,8 @@ class Result:
         """Each topic's mean share of a slice's documents, with a 95% interval from low to high.
 
         Shares are counted from each document's own words, without the pull towards its slice that
-        `doc_topic` has, so they differ a little from that array's means. `by` names a kept column, such
-        as "party", to split the documents by.
+        `doc_topic` has, so they differ a little from that array's means. `by` names a kept column,
+        such as "party", to split the documents by.
         """
         return prevalence.prevalence_table(self, by)
 

@@ -33,7 +33,7 @@ class Wording:
         self.squares = by_slice @ (counts.power(2) @ self.stretch**2)  # (T,)
         self.weight_squares = by_slice @ weights**2
         proportions = counts[:, :NUM_LEADING] / np.maximum(weights, 1e-20)[:, None]
-        self.leading = Moments.of(proportions.toarray(), slices, evidence.num_slices)
+        self.leading = Moments.of(proportions.tocsr(), slices, evidence.num_slices)
 
     def _span(self, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each span's mean wording, the scatter of one document, and its effective documents."""

@@ -143,7 +143,7 @@ function sliceTargets(x, width, height, chosen, describe, onChoose) {
   const edge = (t) => t === 0 ? GUTTER : t === allSlices.length ? width : (x(t - 1) + x(t)) / 2;
   return allSlices.map((t) => shape("rect", {
     class: "screen-only", "data-slice": t, x: edge(t), y: 0.5, width: edge(t + 1) - edge(t) - 0.5, height,
-    fill: "transparent", stroke: t === chosen ? INK : "none", onclick: () => onChoose(t),
+    fill: "transparent", stroke: t === chosen ? ORANGE : "none", onclick: () => onChoose(t),
   }, shape("title", {}, describe(t))));
 }
 

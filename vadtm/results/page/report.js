@@ -65,12 +65,15 @@ function drawFindings() {
     (topic) => openTopic(topic, view.hits.get(topic)?.slice ?? -1)));
 }
 
-// A whole word is matched alone. Anything else is taken as a part of words.
+// A whole word is matched alone. Failing that it is taken as a part of words, or as a longer form of one.
 function search() {
   const query = $("search").value.trim().toLowerCase();
   const matching = (test) => query ? lowerCase.flatMap((word, i) => test(word) ? [i] : []) : [];
-  const whole = matching((word) => word === query || word.split(/[ _]/).includes(query));
-  const words = whole.length ? whole : matching((word) => word.includes(query));
+  const words = [
+    (word) => word === query || word.split(/[ _]/).includes(query),
+    (word) => word.includes(query),
+    (word) => word.length >= Math.max(3, query.length - 3) && query.startsWith(word),
+  ].map(matching).find((found) => found.length) ?? [];
   view.sought = new Set(words);
   view.hits = new Map();
   for (const topic of query ? data.topics : []) {
