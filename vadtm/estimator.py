@@ -97,7 +97,7 @@ class VADTM(Result):
         corpus = self.corpus.extended(newer, **file_settings)
         assembly.refuse_unfit(corpus, self.settings.model)
         old = Fitted(self.components, self.passage_topic, self.background_share, self.weights, {})
-        kept = {"labels": self.given_labels, "hidden": self.hidden, "excerpts": self.kept_excerpts}
+        kept = {"labels": self.labels, "hidden": self.hidden, "excerpts": self.kept_excerpts}
         return self._train(
             corpus, run, partial(update, old, corpus, self.settings, self.parts), **kept
         )

@@ -45,20 +45,20 @@ class TiedTopics(nn.Module):
         self.merge_to(self._planned_topics(round_number))
 
     def merge_to(self, size: int) -> None:
-        """Merge the smallest and most alike pairs; a topic much like the background is dropped.
+        """Merge the pairs of topics that are smallest and most alike, much as Ward's method does.
 
         Dropping topics for being small alone would lose the late arrivals that users look for.
         """
-        if size >= self.num_topics:
+        topics = self.num_topics
+        if size >= topics:
             return
-        roots, tokens = self.components()[0].sqrt(), self.counts.sum(0) + 1
+        roots, tokens = self.components()[0, :, :topics].sqrt(), self.counts.sum(0)[:topics] + 1
         distance = (1 - roots.T @ roots).clamp(min=0).fill_diagonal_(torch.inf)  # Hellinger²
-        cost = (distance.pow(3) / (1 / tokens[:, None] + 1 / tokens))[: self.num_topics].cpu()
-        keep = list(range(len(tokens)))
-        for _ in range(self.num_topics - size):
-            source, target = divmod(int(cost.argmin()), len(tokens))
-            if target < len(cost):
-                self.counts[:, target] += self.counts[:, source]
+        cost = (distance.pow(3) / (1 / tokens[:, None] + 1 / tokens)).cpu()
+        keep = list(range(self.counts.shape[1]))
+        for _ in range(topics - size):
+            target, source = divmod(int(cost.argmin()), topics)
+            self.counts[:, target] += self.counts[:, source]
             cost[source] = cost[:, source] = torch.inf
             keep.remove(source)
         self.counts = self.counts[:, keep]

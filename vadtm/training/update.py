@@ -1,6 +1,6 @@
 """Adding later documents to a fitted model, at a cost that does not grow with its past.
 
-Only the last old slice and the new ones are trained. The past takes part as two slices of
+Only the last two old slices and the new ones are trained. The past takes part as two slices of
 expected counts, one for the slice before and one for all earlier ones, and is left as it was.
 """
 
@@ -23,6 +23,9 @@ from vadtm.training.fit import Fitted, train
 from vadtm.training.run import Run
 from vadtm.training.settings import Settings
 
+REVISITED = 2  # old slices that are trained again
+ROUNDS = 2  # more overfit the few slices
+OLDER_WEIGHT = 0.5  # the earlier slices, summed, lie further back than one step
 UNSEEN = 1e-10  # a new word's probability in the slices before it came
 
 
@@ -46,7 +49,7 @@ def update(
 ) -> Fitted:
     """`corpus` is the old corpus, extended: old passages, words and slices come first."""
     num_slices, num_words, _ = old.components.shape
-    first = num_slices - 1
+    first = max(num_slices - REVISITED, 0)
     history = min(first, 2)
     offset = first - history  # the window's first slice
     kept = np.flatnonzero(corpus.passage_slices >= first)
@@ -60,11 +63,14 @@ def update(
     shape = len(corpus.slices), len(corpus.vocabulary), old.components.shape[2]
     components = np.empty(shape, np.float32)
     components[:num_slices, :num_words], components[:, num_words:] = old.components, UNSEEN
-    components[num_slices:] = components[first]
-    alpha = old.weights["prior.alpha"][np.minimum(np.arange(shape[0]), first)]
+    components[num_slices:] = components[num_slices - 1]
+    alpha = old.weights["prior.alpha"][np.minimum(np.arange(shape[0]), num_slices - 1)]
     grown = old._replace(components=components, weights=old.weights | {"prior.alpha": alpha})
 
-    model = settings.model.model_copy(update={"tied_rounds": 0})
+    # The past's counts bring their part of the smoothing with them.
+    smoothing = spec_of(corpus, settings.model).settings.smoothing * (1 - first / shape[0])
+    schedule = {"tied_rounds": 0, "rounds": ROUNDS, "smoothing": smoothing}
+    model = settings.model.model_copy(update=schedule)
     build = partial(_build_module, grown, corpus, replace(settings, model=model), given, first)
     new = train(window, settings, build, run)
 
@@ -99,15 +105,15 @@ def _summarise(grown: Fitted, corpus: Corpus, first: int, count_power: float) ->
     slices = torch.from_numpy(corpus.passage_slices[: len(theta)].astype(np.int64))
     lengths = torch.from_numpy(damp(corpus.counts[: len(theta)], count_power).sum(1))
     mix = torch.nn.functional.pad((1 - share) * theta, (0, int(share > 0)), value=share)
-    tokens = mix.new_zeros(first + 1, mix.shape[1]).index_add_(0, slices, mix * lengths[:, None])
-    documents = slices.bincount(minlength=first + 1).float()
+    tokens = mix.new_zeros(len(corpus.slices), mix.shape[1]).index_add_(0, slices, mix * lengths[:, None])
+    documents = slices.bincount(minlength=len(tokens)).float()
     phi, alpha = torch.from_numpy(grown.components), torch.from_numpy(grown.weights["prior.alpha"])
 
     history = min(first, 2)
     past = Tally(*(like.new_zeros(history, *like.shape[1:]) for like in (phi, alpha, documents)))
     for t in range(first):
         place = history - 1 if t == first - 1 else 0
-        past.counts[place].addcmul_(phi[t], tokens[t])
+        past.counts[place].addcmul_(phi[t], tokens[t], value=1 if t == first - 1 else OLDER_WEIGHT)
         past.means[place] += alpha[t] * documents[t]
         past.documents[place] += documents[t]
     return past
