@@ -25,7 +25,12 @@ def fit_lda(counts: sp.csr_array, settings: LdaSettings, seed: int, threads: int
         model.add_doc(list(map(str, document.tolist())))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The training result may differ")  # with other threads
-        model.train(settings.sweeps, workers=threads, parallel=tomotopy.ParallelScheme.PARTITION)
+        model.train(
+            settings.sweeps,
+            workers=threads,
+            parallel=tomotopy.ParallelScheme.PARTITION,
+            callback=lambda *_: None,  # Python sees Ctrl-C only while it runs
+        )
     # tomotopy has its own order of words, and lacks those that no training document has.
     weights = np.full((counts.shape[1], settings.num_topics), settings.smoothing)
     weights[list(map(int, model.used_vocabs))] = np.transpose(

@@ -27,7 +27,8 @@ def run(corpus: Corpus, settings: Settings, study: Study, folder: Path) -> pd.Da
     changes = {
         "paper, mixing logits": {"decoder": "logits"},
         "paper, mixing distributions": {"decoder": "distributions"},
-        "with learned α": {"alpha": "learned", **as_in_goal("prior_step_variance")},
+        "with a learned prior": {"alpha": "learned"}
+        | as_in_goal("prior_variance", "prior_step_variance"),
         "with damped counts": as_in_goal("count_power"),
         "with background": as_in_goal("background_share"),
         "with fold-in for the bag-of-words network": {"encoder": FOLD_IN}
@@ -41,10 +42,11 @@ def run(corpus: Corpus, settings: Settings, study: Study, folder: Path) -> pd.Da
 
     # From here on it is the default model, less the changes still to come.
     arm = {"name": "vadtm", "solver": "adam", "extra_topics": 0, "encoder": FOLD_IN}
-    arms["with expected counts for stochastic gradient"] = arm
+    arms["with expected counts for stochastic gradient"] = arm = arm | {"fit_background": False}
     for label, name in (
         ("with Newton step for Adam", "solver"),
-        ("with extra topics, pruned", "extra_topics"),
+        ("with the background's share fitted", "fit_background"),
+        ("with extra topics, merged", "extra_topics"),
         ("with network on the fold-in: the default", "encoder"),
     ):
         arms[label] = arm = arm | as_in_goal(name)

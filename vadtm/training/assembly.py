@@ -22,6 +22,7 @@ from vadtm.model.settings import ModelSettings, Spec
 from vadtm.results.storage import without_repeats
 
 MAX_CELLS = 2_000_000_000  # slices × words × topics; training holds two such arrays, 16 GB
+HUNGER = {"paper": 3, "dtm": 8}  # how many times that much memory these models take
 
 Parts = Mapping[str, parts.Factory]
 
@@ -40,10 +41,11 @@ def refuse_unfit(corpus: Corpus, settings: ModelSettings) -> None:
                 f"model.num_topics={topics} is more than the corpus's {amount} {things}. "
                 "Ask for fewer topics, or bring more text."
             )
-    if slices * words * topics > MAX_CELLS:
+    limit = MAX_CELLS // HUNGER.get(settings.name, 1)
+    if slices * words * topics > limit:
         raise VadtmError(
             f"{slices:,} slices × {words:,} words × {topics:,} topics is above the limit of "
-            f"{MAX_CELLS:,}. Use wider data.slices, a smaller vocabulary or fewer topics."
+            f"{limit:,}. Use wider data.slices, a smaller vocabulary or fewer topics."
         )
 
 
