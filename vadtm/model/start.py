@@ -17,8 +17,11 @@ def spectral_shares(batch: Batch, num_topics: int) -> Tensor:
 
 
 def _tf_idf(batch: Batch) -> Batch:
-    idf = ((len(batch) + 1) / batch.cell_offsets.diff()).log()  # (U,)
-    weights = batch.counts.log1p() * idf.index_select(0, batch.columns)
+    """Rows of unit length. A word's noise grows about as the root of its number of documents; the
+    floor keeps the rarest words from making topics of their own."""
+    floor = min(len(batch) / 200, 60.0)
+    idf = (batch.cell_offsets.diff() + floor).pow(-0.4)  # (U,)
+    weights = batch.counts.log1p().pow_(0.7) * idf.index_select(0, batch.columns)
     norms = batch.sum_by_document(weights.square(), torch.ones_like(idf)[:, None])[:, 0].sqrt()
     return replace(batch, counts=weights / norms.repeat_interleave(batch.offsets.diff()))
 
