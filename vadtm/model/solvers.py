@@ -12,7 +12,8 @@ from vadtm.model.chain import add_link_forces, solve_chain
 from vadtm.model.decoder import Decoder, RandomWalk
 from vadtm.model.settings import VadtmSettings
 
-BLOCK = 2**16  # numbers of one slice that are solved together, so that they stay in the cache
+# Words are solved in blocks that stay in the cache: so many numbers in a slice, and in all.
+BLOCK, WHOLE_BLOCK = 2**16, 2**22
 
 
 def update_chain(
@@ -36,7 +37,7 @@ def newton_step(phi: Tensor, counts: Tensor, factor: RandomWalk, gaps: Tensor) -
     totals = counts.sum(1, keepdim=True)  # (T, 1, C)
     stiffness = 1 / (factor.variance * gaps)
     energy = counts.new_zeros(())
-    words = max(BLOCK // counts.shape[2], 1)
+    words = max(min(BLOCK, WHOLE_BLOCK // len(counts)) // counts.shape[2], 1)
     for old, seen in zip(phi.split(words, 1), counts.split(words, 1), strict=True):
         # Moving a word's whole chain is free of the factor, so that part is solved exactly.
         expected = old * totals
