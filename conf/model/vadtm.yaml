@@ -26,6 +26,8 @@ prior_variance: 1.5
 prior_step_variance: 0.1
 # Pseudo-tokens, spread like the slice's topics, that the encoder adds to each document.
 prior_tokens: 4.0
+# How much of a token's own vote is left out when it is assigned; less gives sharper topics, and overfits.
+leave_out: 0.8
 # The pseudo-count of each word in each topic.
 smoothing: 0.03
 # Pseudo-tokens for each topic and slice, spread like the topic over all time.

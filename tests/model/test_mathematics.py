@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from torch.distributions import Normal, kl_divergence
 
 from vadtm.data.batch import Batch
-from vadtm.model import likelihood as likelihood_module
 from vadtm.model import solvers
 from vadtm.model.chain import solve_chain
 from vadtm.model.decoder import RandomWalk
@@ -60,18 +59,20 @@ def test_the_head_of_a_batch_equals_a_batch_of_its_first_documents(seed, size):
 
 @given(seeds)
 def test_expected_counts_equal_a_loop_over_tokens_that_leaves_each_one_out(seed):
-    share, prior_tokens = 0.5, 8.0
+    share, prior_tokens, leave_out = 0.5, 8.0, 0.8
     counts, batch, beta, z = problem(seed, share)
     phi, theta = beta.detach().softmax(1), z.detach().softmax(1)
     expected = torch.zeros_like(phi)
     for d, w in counts.nonzero():
         t, mix = batch.slices[d], dense_mix(theta, share)[d]
-        own_vote = mix * phi[t, w] / (mix @ phi[t, w]) * likelihood_module.OWN_VOTE
+        own_vote = mix * phi[t, w] / (mix @ phi[t, w]) * leave_out
         own_vote[-1] = 0
         weights = (mix * (counts[d].sum() + prior_tokens / (1 - share)) - own_vote) * phi[t, w]
         expected[t, w] += counts[d, w] * weights / weights.sum()
     cells = batch.cells(phi)
-    ours = Likelihood(batch, phi.flatten(0, 1)[cells], share).expected_counts(theta, prior_tokens)
+    ours = Likelihood(batch, phi.flatten(0, 1)[cells], share).expected_counts(
+        theta, prior_tokens, leave_out
+    )
     torch.testing.assert_close(ours, expected.flatten(0, 1)[cells].relu(), atol=1e-4, rtol=1e-4)
 
 

@@ -19,7 +19,7 @@ def test_updates_in_a_row_follow_the_drift_as_a_refit_does(drifting, tmp_path, f
         model.save(tmp_path / "model")
         before, model = model, VADTM.load(tmp_path / "model")
         assert model.update(drifting.corpus(drifting.times == year)) is model
-        untouched = max(len(before.slices) - 2, 0)
+        untouched = max(len(before.slices) - 3, 0)
         np.testing.assert_array_equal(model.topic_word[:untouched], before.topic_word[:untouched])
     refit = distance_to_truth(VADTM(4).fit(drifting.corpus()), drifting, 5)[0]
     distance, new_numbers = distance_to_truth(model, drifting, 5)
@@ -38,7 +38,7 @@ def test_a_new_word_joins_the_topic_that_uses_it(drifting):
     assert model.vocabulary == [*drifting.words, "novel"]
     topic = distance_to_truth(model, drifting, 5)[1][0]
     assert model.topic_word[5, topic, -1] > 0.05
-    assert model.topic_word[:3, :, -1].max() < 1e-6
+    assert model.topic_word[:2, :, -1].max() < 1e-6
     np.testing.assert_allclose(model.topic_word.sum(2), 1, atol=1e-4)
 
 

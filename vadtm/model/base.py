@@ -31,6 +31,11 @@ class TopicModule(LightningModule):
     def data(self) -> CorpusDataModule:
         return self.trainer.datamodule  # type: ignore[attr-defined]
 
+    @property
+    def skips_weights(self) -> bool:
+        """Whether a step may leave some weights without a gradient, which DDP has to be told."""
+        return True
+
     def begin(self) -> None:
         """Set the first state from the data. A resumed run does not call this."""
 

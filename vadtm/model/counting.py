@@ -54,6 +54,10 @@ class CountingModule(TopicModule):
         group = {"params": list(self.network.encoder.parameters())}
         return torch.optim.Adam([group], self.settings.learning_rate, fused=True)
 
+    @property
+    def skips_weights(self) -> bool:
+        return any(True for _ in self.network.decoder.factor.parameters())  # the solver trains them
+
     def begin(self) -> None:
         data = self.data
         rows = data.sample(max(START_DOCUMENTS, 2 * data.tied_size), 0)
@@ -68,7 +72,7 @@ class CountingModule(TopicModule):
 
     def training_step(self, batch: Batch) -> None:
         likelihood, prior_mean, posterior = self._encode(batch)
-        self.tally.add(likelihood, posterior.mean.detach(), self.settings.prior_tokens)
+        self.tally.add(likelihood, posterior.mean.detach(), self.settings)
         head = slice(ELBO_DOCUMENTS)
         loss = self.network.loss(
             likelihood.head(ELBO_DOCUMENTS),
@@ -95,7 +99,7 @@ class CountingModule(TopicModule):
         self._open_tally(tied=False)
         for batch in batches:
             likelihood, _, posterior = self._encode(batch.to(self.device))
-            self.tally.add(likelihood, posterior.mean, self.settings.prior_tokens)
+            self.tally.add(likelihood, posterior.mean, self.settings)
         self._update(self.tally)
 
     def theta(self, batch: Batch) -> Tensor:

@@ -9,8 +9,6 @@ from torch.nn.functional import pad
 
 from vadtm.data.batch import Batch
 
-OWN_VOTE = 0.8  # how much is left out: all of it blurs the topics, and half overfits
-
 
 @dataclass(frozen=True)
 class Likelihood:
@@ -31,15 +29,16 @@ class Likelihood:
         ratio = batch.counts / batch.dot(mix, self.components)
         return (mix * batch.sum_by_document(ratio, self.components))[:, : theta.shape[1]]
 
-    def expected_counts(self, theta: Tensor, prior_tokens: float) -> Tensor:
+    def expected_counts(self, theta: Tensor, prior_tokens: float, leave_out: float) -> Tensor:
         """(U, C): how many of each cell's tokens each component is expected to have drawn.
 
-        A token is judged by its document's shares with its own vote left out. Otherwise it
-        would confirm whichever topic it is in already, and the topics would overfit.
+        A token is judged by its document's shares with `leave_out` of its own vote taken away.
+        Otherwise it would confirm whichever topic it is in already, and the topics would overfit.
         """
         batch, phi, mix = self.batch, self.components, self._mix(theta)
-        total = (batch.lengths + prior_tokens / (1 - self.background_share)) / OWN_VOTE  # (B,)
-        vote = pad(mix[:, : theta.shape[1]], (0, phi.shape[1] - theta.shape[1])) / total[:, None]
+        total = batch.lengths + prior_tokens / (1 - self.background_share)  # (B,) votes cast
+        vote = mix * (leave_out / total[:, None])
+        vote[:, theta.shape[1] :] = 0  # the background's share does not hang on any token
         p, squares = batch.dot(mix, phi), phi.square()
         normaliser = torch.maximum(p - batch.dot(vote, squares) / p, 0.05 * p)  # (N,)
         weights = batch.counts / normaliser

@@ -38,6 +38,7 @@ class VadtmSettings(ModelSettings):
     prior_variance: PositiveFloat = 1.5
     prior_step_variance: PositiveFloat = 0.1
     prior_tokens: PositiveFloat = 4.0
+    leave_out: Annotated[float, Field(ge=0, le=1)] = 0.8
     smoothing: PositiveFloat = 0.03
     pooling: NonNegativeFloat = 40.0
 

@@ -87,7 +87,7 @@ def _train_rounds(
     callbacks: list[Callback] = [stop, schedule, *extra_callbacks]
     callbacks += [monitors.TopicScores(corpus.counts), _Opening(run, settings)] if run else []
     callbacks.append(history)
-    hardware = ranks.placement(settings.trainer, rank)
+    hardware = ranks.placement(settings.trainer, rank, module)
     if last:
         callbacks.append(Checkpoints(last, settings.callbacks.checkpoint_seconds, stop))
         identity = flatten({"model": settings.model.model_dump(mode="json")})

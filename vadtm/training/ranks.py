@@ -16,6 +16,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
 from vadtm.errors import VadtmError
+from vadtm.model.base import TopicModule
 from vadtm.training.settings import TrainerSettings, launched_rank
 
 
@@ -55,14 +56,18 @@ def choose_device(settings: TrainerSettings) -> str:
     return "cuda" if gpus else "cpu"
 
 
-def placement(settings: TrainerSettings, rank: LocalRank | None) -> dict[str, Any]:
+def placement(
+    settings: TrainerSettings, rank: LocalRank | None, module: TopicModule
+) -> dict[str, Any]:
     """The Trainer's arguments about hardware. With no `rank`, Lightning asks the launcher."""
     arguments: dict[str, Any] = {"accelerator": choose_device(settings)}
     if settings.world_size > 1:
+        if not any(weight.requires_grad for weight in module.parameters()):
+            raise VadtmError("DDP needs an encoder with weights. Set trainer.devices=1.")
         arguments["strategy"] = DDPStrategy(
             timeout=timedelta(minutes=10),
             broadcast_buffers=False,  # every rank works them out from the same summed counts
-            find_unused_parameters=True,  # the dynamics and the factor train outside the steps
+            find_unused_parameters=module.skips_weights,
         )
     plugins = [rank] if rank else []
     return arguments | {

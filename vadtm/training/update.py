@@ -1,6 +1,6 @@
 """Adding later documents to a fitted model, at a cost that does not grow with its past.
 
-Only the last two old slices and the new ones are trained. The past takes part as two slices of
+Only the last three old slices and the new ones are trained. The past takes part as two slices of
 expected counts, one for the slice before and one for all earlier ones, and is left as it was.
 """
 
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from vadtm.data.corpus import Corpus
 from vadtm.data.datamodule import damp
+from vadtm.errors import VadtmError
 from vadtm.model.counting import CountingModule, slice_width
 from vadtm.model.dynamics import Walk
 from vadtm.model.network import Network
@@ -23,9 +24,8 @@ from vadtm.training.fit import Fitted, train
 from vadtm.training.run import Run
 from vadtm.training.settings import Settings
 
-REVISITED = 2  # old slices that are trained again
-ROUNDS = 2  # more overfit the few slices
-OLDER_WEIGHT = 0.5  # the earlier slices, summed, lie further back than one step
+REVISITED = 3  # old slices that are trained again
+OLDER_WEIGHT = 0.1  # the earlier slices, summed, lie further back than one step
 UNSEEN = 1e-10  # a new word's probability in the slices before it came
 
 
@@ -60,6 +60,8 @@ def update(
         row_slices=corpus.row_slices - offset,
     )
 
+    if settings.trainer.world_size > 1:
+        raise VadtmError("An update is too short for DDP. Set trainer.devices=1.")
     shape = len(corpus.slices), len(corpus.vocabulary), old.components.shape[2]
     components = np.empty(shape, np.float32)
     components[:num_slices, :num_words], components[:, num_words:] = old.components, UNSEEN
@@ -69,7 +71,8 @@ def update(
 
     # The past's counts bring their part of the smoothing with them.
     smoothing = spec_of(corpus, settings.model).settings.smoothing * (1 - first / shape[0])
-    schedule = {"tied_rounds": 0, "rounds": ROUNDS, "smoothing": smoothing}
+    # Several updates train each slice, so each one does little, and guards against overfitting.
+    schedule = {"tied_rounds": 0, "rounds": 1, "leave_out": 1.0, "smoothing": smoothing}
     model = settings.model.model_copy(update=schedule)
     build = partial(_build_module, grown, corpus, replace(settings, model=model), given, first)
     new = train(window, settings, build, run)
@@ -105,7 +108,9 @@ def _summarise(grown: Fitted, corpus: Corpus, first: int, count_power: float) ->
     slices = torch.from_numpy(corpus.passage_slices[: len(theta)].astype(np.int64))
     lengths = torch.from_numpy(damp(corpus.counts[: len(theta)], count_power).sum(1))
     mix = torch.nn.functional.pad((1 - share) * theta, (0, int(share > 0)), value=share)
-    tokens = mix.new_zeros(len(corpus.slices), mix.shape[1]).index_add_(0, slices, mix * lengths[:, None])
+    tokens = mix.new_zeros(len(corpus.slices), mix.shape[1]).index_add_(
+        0, slices, mix * lengths[:, None]
+    )
     documents = slices.bincount(minlength=len(tokens)).float()
     phi, alpha = torch.from_numpy(grown.components), torch.from_numpy(grown.weights["prior.alpha"])
 
