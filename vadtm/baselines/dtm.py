@@ -18,7 +18,7 @@ def fit_dtm(
 ) -> np.ndarray:
     """(T, V, K). gensim takes the slices to be evenly spaced."""
     log.warning(
-        "model=dtm is very slow: about half an hour for 1,500 abstracts and 10 topics, and many "
+        "model=dtm is very slow: a quarter of an hour for 1,500 abstracts and 10 topics, and many "
         "hours for ten times as much. It keeps no checkpoints. model.iterations bounds the time."
     )
     documents, sizes = [], []
