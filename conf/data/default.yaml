@@ -24,9 +24,9 @@ stem: true
 phrases: false
 # The text is already tokens with spaces between them: use them as they are.
 tokenized: false
-# More words to drop, in all their forms, or a .txt file with one on each line.
+# More words to drop, in all their forms, or a file of them, set apart by lines or commas.
 stop_words: []
-# Terms to keep whole, however short or rare, such as [AI,covid-19], or a .txt file.
+# Terms to keep whole, however short or rare, such as [AI,covid-19], or a file of them.
 protected: []
 # The fewest letters in a word; Chinese and Korean words need at most two characters.
 min_length: 3

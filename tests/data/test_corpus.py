@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import yaml
@@ -120,10 +122,10 @@ def test_encoding_the_training_texts_gives_the_training_counts(corpus, collectio
 
 
 def test_encode_takes_the_nearest_slice_and_gives_reasons(corpus):
-    new = corpus.encode(["Storms!", "tides", "zebra", "", "tide"], [1500, 2030, 2004, 2004, None])
+    new = corpus.encode(["Storms!", "tides", "zebra", ""], [1500, 2030, 2004, 2004])
     assert bags(new) == [{"storm": 1}, {"tide": 1}]
     assert new.passage_slices.tolist() == [0, 9]
-    assert new.left_out.tolist()[2:] == ["no word in the vocabulary", "no text", "no date"]
+    assert new.left_out.tolist()[2:] == ["no word in the vocabulary", "no text"]
     assert bags(corpus.encode([["Storms", "tide"]], [2001])) == [{"storm": 1, "tide": 1}]
     for texts in (["zebra"], [""], []):
         assert corpus.encode(texts, [2001] * len(texts)).counts.shape == (0, 25)
@@ -139,6 +141,103 @@ def test_new_dates_follow_the_known_order(write):
     assert corpus.read_like(path, date_order="mdy").passage_slices.tolist() == [0]
     with pytest.raises(VadtmError, match=r"data\.stem is fixed"):
         corpus.read_like(path, stem=False)
+
+
+@pytest.mark.parametrize(
+    ("times", "first"),
+    [(["T1"] * 3, "'T1' at index 0"), ([2016, 20160501, 20160502], "'2016' at index 0"),
+     ([2001, None, 2002], "'None' at index 1"), ([2001, 2002, np.nan], "'nan' at index 2"),
+     (["03/04/2020"] * 3, "'03/04/2020' could be")],
+)  # fmt: skip
+def test_encode_refuses_times_that_it_cannot_read(corpus, times, first):
+    for texts in (["tide"] * 3, corpus.counts[:3]):
+        with pytest.raises(VadtmError, match=f"{first}.*ISO dates") as error:
+            corpus.encode(texts, times)
+        assert "data." not in str(error.value)
+
+
+@pytest.mark.parametrize("how", [{}, {"date_format": "%d/%m/%Y"}])
+@pytest.mark.parametrize(
+    ("times", "day"),
+    [(["03/04/2021"], "2021-04-03"), (["03/04/2021"] * 19 + ["12/25/2021"], "2021-03-04"),
+     (["2021-03-04"], "2021-03-04"), ([2021], "2021-01-01"), ([date(2021, 3, 4)], "2021-03-04")],
+)  # fmt: skip
+def test_new_dates_speak_for_themselves(how, times, day):
+    old = reloaded(Corpus.from_texts(["ice"] * 2, ["25/01/2020", "25/02/2020"], **how))
+    frame = pl.DataFrame({"date": times, "text": "ice"})
+    for new in (old.encode(frame["text"], times), old.read_like(frame), old.extended(frame)):
+        assert new.times[-len(times)] == np.datetime64(day)
+        assert set(new.left_out) == {""}
+
+
+def test_an_order_that_is_asked_for_wins_and_a_mixed_one_is_refused():
+    old = Corpus.from_texts(["ice"], ["25/01/2020"], date_format="%d/%m/%Y")
+    frame = pl.DataFrame({"date": ["03/04/2021"] * 19 + ["12/25/2021"], "text": "ice"})
+    assert old.read_like(frame, date_order="dmy").times[0] == np.datetime64("2021-04-03")
+    assert old.read_like(frame[:1], date_order="mdy").times[0] == np.datetime64("2021-03-04")
+    with pytest.raises(VadtmError, match="mix day first"):
+        old.read_like(pl.concat([frame, pl.DataFrame({"date": "25/12/2021", "text": "ice"})]))
+
+
+def test_the_same_update_twice_is_refused_but_late_documents_are_not(corpus, collection, write):
+    rows = [f"2010,{text}" for text in collection[0]]
+    path = write("newer.csv", "\n".join(["year,text", *rows[:50]]))
+    longer = reloaded(corpus.extended(path))
+    with pytest.raises(VadtmError, match=r"50 of the 50 documents in newer\.csv are already"):
+        longer.extended(path)
+    with pytest.raises(VadtmError, match="30 of the 30"):
+        corpus.extended(corpus.rows(corpus.row_slices == 9))
+    late = write("late.csv", "\n".join(["year,text", *rows[45:70]]))
+    assert longer.extended(late).num_rows == 375
+
+
+def test_a_stray_date_in_a_small_update_is_left_out(corpus):
+    frame = pl.DataFrame({"year": [2010, 2202], "text": "tide"})
+    longer = corpus.extended(frame)
+    assert (longer.slices[-1], longer.left_out[-1]) == ("2010", "stray date")
+    with pytest.raises(VadtmError, match="stray date"):
+        corpus.extended(frame[1:])
+
+
+def test_part_of_the_text_gives_no_token_sample(corpus):
+    newer = Corpus.from_texts(["tide"], [2010])
+    assert corpus.extended(newer).token_sample(10**6)[-1] == ["tide"]
+    partial = reloaded(corpus).extended(newer)
+    assert partial.token_sample(100) is None
+    assert partial.rows(partial.row_slices == 10).token_sample(100) is None
+
+
+def test_texts_and_times_in_other_containers(corpus):
+    texts, years = ["tide café", "storm"], [2001, 2002]
+    raw, expected = [text.encode() for text in texts], Corpus.from_texts(texts, years).fingerprint
+    for frame in (pd.DataFrame, pl.DataFrame):
+        for given in (raw, pl.Series(raw), frame({"a": texts}), np.array(texts)[:, None]):
+            assert Corpus.from_texts(given, frame({"b": years})).fingerprint == expected
+            assert bags(corpus.encode(given, frame({"b": years}))) == [{"tide": 1}, {"storm": 1}]
+        wide = frame({"text": raw, "year": years, "picture": [b"\xff", None]})
+        assert Corpus.read(wide).fingerprint == expected
+        for pair in ((wide, years), (texts, wide)):
+            with pytest.raises(VadtmError, match="table of 3 columns"):
+                corpus.encode(*pair)
+    assert bags(corpus.encode(corpus.counts[:2].toarray(), years)) == bags(corpus)[:2]
+    with pytest.raises(VadtmError, match="not UTF-8"):
+        Corpus.from_texts([b"caf\xe9"], [2001])
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [(["Long text. " * 500] * 2, "from_texts"), (["~ice melts?"], "from_texts"), ([], "empty"),
+     ("", "empty"), (None, "not None")],
+)  # fmt: skip
+def test_what_is_no_path_gets_a_message(corpus, source, message):
+    for read in (corpus.read_like, corpus.extended, *[Corpus.read] * (source is not None)):
+        with pytest.raises(VadtmError, match=message):
+            read(source)
+
+
+def test_settings_take_numpy_numbers(collection):
+    corpus = Corpus.from_texts(*collection, slices=np.arange(2000, 2011, 5), passages=np.int64(50))
+    assert (corpus.slices, corpus.settings.passages) == (["2000–2004", "2005–2009"], 50)
 
 
 def test_conform_reads_the_text_again_or_matches_words(corpus):

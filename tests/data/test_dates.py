@@ -2,6 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from vadtm import Corpus, VadtmError
@@ -94,6 +95,18 @@ def test_zoned_columns_become_utc():
     assert read(stamps) == ["2020-02-01T04:30"]
     corpus = Corpus.read(pd.DataFrame({"time": stamps, "text": ["Ice"]}))
     assert corpus.times[0] == np.datetime64("2020-02-01T04:30")
+
+
+def test_times_that_are_all_local_midnight_are_dates():
+    naive = [datetime.fromisoformat(day) for day in ("2014-01-01", "2014-07-01")]
+    expected = ["2014-01-01T00:00", "2014-07-01T00:00"]
+    stamps = pd.Series(naive).dt.tz_localize("Europe/Berlin")
+    forms = ("%Y-%m-%dT%H:%M:%S%z", "%a %b %d %H:%M:%S %z %Y", "%a, %d %b %Y %H:%M %Z")
+    zoned = pl.Series(naive).dt.replace_time_zone("Europe/Berlin")
+    for values in (stamps, zoned, *map(stamps.dt.strftime, forms)):
+        assert read(values) == expected
+    assert read(stamps.dt.strftime("%j %Y %z"), None, "%j %Y %z") == expected
+    assert read(["2014-01-01T00:00:00+01:00", "2014-01-01T00:00:30Z"])[0] == "2013-12-31T23:00"
 
 
 def test_one_date_settles_the_order_for_all():

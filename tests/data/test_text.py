@@ -1,10 +1,11 @@
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from vadtm import Corpus, VadtmError
+from vadtm import VADTM, Corpus, VadtmError
 from vadtm.data import tokens
 
 
@@ -32,6 +33,7 @@ def words(text, **settings):
             '<p class="lead">Ice<br/>snow</p><script>var code</script> <!-- note --> &lt;span&gt;',
             "ice snow",
         ),
+        ("\x1b[1;31mIce\x1b[0m \x1b[32msnow\x1b[m", "ice snow"),
         ("ice <snow and rain> hail", "ice snow rain hail"),
         ("The nation's ice doesn’t melt; it won't \\textbf{thaw}", "nation ice melt thaw"),
         ("Ice melts. Copyright © 2019 Example & Sons, Ltd. All rights reserved.", "ice melts"),
@@ -94,6 +96,31 @@ def test_a_file_of_stop_words(write):
     assert words("Glaciers of snow and ice", stop_words=path) == "ice"
     with pytest.raises(VadtmError, match=r"data\.stop_words.*absent"):
         words("ice", stop_words="absent.txt")
+
+
+def test_lists_of_terms_as_people_write_them(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("stop.csv", "STOP.TXT", "stopwords", "ice"):
+        write(name, "model, task\n")
+    files = ("stop.csv", ["STOP.TXT"], Path("stopwords"), "stopwords")
+    for given in ("model,task", "model task", ["model, task"], *files):
+        assert words("Models of ice tasks", stop_words=given) == "ice"
+    assert words("Models of ice", stop_words=["ice"]) == "models"
+    assert words("AI or 1,3-diene", protected="AI,1,3-diene") == "AI 1,3-diene"
+    assert words("New York ice", protected="New York") == "New York ice"
+    for absent in ("absent.CSV", Path("absent"), "./absent"):
+        with pytest.raises(VadtmError, match=r"data\.stop_words.*absent"):
+            words("ice", stop_words=absent)
+
+
+def test_a_word_is_found_in_any_of_its_forms(collection):
+    corpus = Corpus.from_texts(
+        ["经济 the translation AI"], [2020], protected="AI", language="english"
+    )
+    queries = ("經濟", "Translations", "ai", "zebra", "translation zebra", "")
+    assert list(map(corpus.find_word, queries)) == ["经济", "translation", "AI", None, None, None]
+    model = VADTM(3).fit(Corpus.from_texts(*collection))
+    assert model.word_path("batteries").equals(model.word_path("battery"))
 
 
 def test_long_token_lists_are_split_too():

@@ -30,12 +30,14 @@ NO_KNOWN_WORDS = "no word in the vocabulary"
 _REMEDIES = {
     NO_DATE: "data.time",
     BAD_DATE: "data.time and data.date_format",
+    STRAY: "the dates",
     OUTSIDE: "data.slices",
     NO_TEXT: "data.text",
     NO_WORDS: "data.text, data.language and data.min_length",
     UNSEGMENTED: "data.tokenized",
     NO_KNOWN_WORDS: "data.min_documents and data.max_share",
 }
+MAX_REPEATED_SHARE = 0.9
 _ROW_FIELDS = ("times", "left_out", "row_slices", "test_rows", "validation_rows")
 
 
@@ -56,20 +58,6 @@ def require_rows(left_out: np.ndarray) -> None:
         raise VadtmError(
             f"No row can be used: {listed}. Check {_REMEDIES.get(reasons[0][0], 'the input')}."
         )
-
-
-def as_times(times: Any) -> np.ndarray:
-    """Numbers stay numbers; anything else is read as dates."""
-    array = np.array(times if hasattr(times, "__len__") else list(times))
-    if array.ndim != 1:
-        raise VadtmError("Give one time for each document, as a flat list.")
-    if array.dtype.kind in "iu":
-        return array.astype(np.int64)
-    if array.dtype.kind == "f":
-        return np.where(np.isfinite(array), array, np.nan).astype(float)
-    from vadtm.data.dates import as_column, parse_dates
-
-    return parse_dates(as_column(array)).times
 
 
 def place(draft: Corpus, timeline: Timeline, nearest: bool = False) -> Corpus:
@@ -115,10 +103,13 @@ def conform(corpus: Corpus, draft: Corpus) -> Corpus:
 def extend(old: Corpus, draft: Corpus) -> Corpus:
     new = place(draft, old.timeline)
     if old.timeline.unit and not (old.settings and old.settings.keep_stray_dates):
-        new = replace(new, left_out=leave_out(new.left_out, stray_dates(new.times), STRAY))
+        together = stray_dates(np.concatenate([new.times, old.times[old.left_out == ""]]))
+        stray = stray_dates(new.times) | together[: new.num_rows]
+        new = replace(new, left_out=leave_out(new.left_out, stray, STRAY))
     new = _drop_empty_passages(replace(new, settings=old.settings), placed=False)
     require_rows(new.left_out)
     new = place(new, extend_timeline(old.timeline, new.times[new.passage_rows]))
+    _refuse_repeat(old, _in_words(new, old.vocabulary, old.stems))
 
     frequent = _frequent_words(new) if old.settings else np.arange(len(new.vocabulary))
     added = {_keys(new)[word]: new.vocabulary[word] for word in frequent}
@@ -151,15 +142,31 @@ def restem(other: Corpus, corpus: Corpus) -> Corpus:
 
 
 def take_rows(corpus: Corpus, mask: np.ndarray) -> Corpus:
-    part = _take_passages(corpus, mask[corpus.passage_rows])
+    part, documents = _take_passages(corpus, mask[corpus.passage_rows]), corpus.documents
     return replace(
         part,
         passage_rows=(np.cumsum(mask) - 1)[part.passage_rows],
         columns={name: list(compress(values, mask)) for name, values in corpus.columns.items()},
         origin={key: value for key, value in corpus.origin.items() if key != "duplicates"},
-        documents=None if corpus.documents is None else corpus.documents.filter(mask),
+        documents=None if documents is None or documents.has_nulls() else documents.filter(mask),
         **{name: getattr(corpus, name)[mask] for name in _ROW_FIELDS},
     )
+
+
+def _refuse_repeat(old: Corpus, new: Corpus) -> None:
+    weights = np.random.default_rng(0).integers(1, 2**31, len(old.vocabulary)).astype(float)
+
+    def marks(part: Corpus) -> np.ndarray:  # one number a row: a hash of its counts, and its time
+        hashes = np.bincount(part.passage_rows, part.counts @ weights, part.num_rows)
+        return (hashes + 1j * part.times.astype(float))[part.left_out == ""]
+
+    held = np.isin(marks(new), marks(old))
+    if held.mean() >= MAX_REPEATED_SHARE:
+        raise VadtmError(
+            f"{held.sum():,} of the {len(held):,} documents in "
+            f"{', '.join(new.origin.get('files', [])[:3]) or 'the update'} are already in the "
+            "corpus, with the same words and times. Give only the new documents."
+        )
 
 
 def _keys(corpus: Corpus) -> list[str]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from vadtm.data import assembly
+from vadtm.data import assembly, given
 from vadtm.data.settings import DataSettings
 from vadtm.data.slicing import cut_timeline, within_limit
 from vadtm.data.splits import choose_test_rows, row_mask
@@ -157,16 +157,28 @@ class Corpus:
         return [text if len(text) <= length else text[: length - 1] + "…" for text in texts]
 
     def token_sample(self, max_tokens: int) -> list[list[str]] | None:
-        """The vocabulary words, in order, of evenly spread passages; None without text."""
-        if self.documents is None:
+        """The vocabulary words, in order, of evenly spread passages; None without all the text."""
+        if not self._has_all_text:
             return None
         from vadtm.data import reading
 
         return reading.token_sample(self, max_tokens)
 
+    def find_word(self, query: str) -> str | None:
+        """The vocabulary's form of a word, found by the corpus's own text settings."""
+        for spelling in (query, query.strip().lower()):
+            if spelling in self.vocabulary:
+                return spelling
+        if self.settings is None:
+            return None
+        from vadtm.data import reading
+
+        return reading.find_word(self, query)
+
     def encode(self, texts: Any, times: Any) -> Corpus:
         """New documents in this corpus's words and slices: strings, token lists or a matrix."""
-        if sparse.issparse(texts):
+        times = given.times_like(self, times)
+        if given.is_matrix(texts):
             return self.conform(_counted(texts, times, self.vocabulary))
         from vadtm.data import reading
 
@@ -288,7 +300,7 @@ def _counted(counts: Any, times: Any, vocabulary: Iterable[str]) -> Corpus:
         )
         words = [str(by_column[column]) for column in sorted(by_column)]
     matrix = sparse.csr_array(counts, dtype=np.float32, copy=True)
-    times = assembly.as_times(times)
+    times = given.as_times(times)
     if matrix.shape != (len(times), len(words)):
         raise VadtmError(
             f"The counts have shape {matrix.shape}, but there are {len(times):,} times and "

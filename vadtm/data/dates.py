@@ -6,7 +6,8 @@ dateutil for the forms that spell the month.
 """
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ from vadtm.errors import VadtmError
 _NAT = np.datetime64("NaT", "us")
 _MISSING = r"(?i)^(?:|nan|nat|#?n/?a|null|none|<na>|n\.d\.|unknown|-|\?)$"
 _TRIPLE = r"^(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?:[,T ]+(.*))?$"
+_ISO = r"^\d{4}(?:\.0$|$|-\d\d(?:-|$))"
+_MIDNIGHT = (
+    r"(?:,? 0?0:00|T0000|,? 12:00(?::00)? ?AM)(?::?00(?:\.0+)?)?"
+    r"(?: ?[+-][\d:]+| [A-Z]{3,4})?( \d{4})?$"
+)
 _REWRITES = (
     (r"\s+", " "),
     (r"^'|^(?:ca?\.|circa) ?|^\[|\??\]$| ?\([A-Za-z ]+\)$", ""),
@@ -86,6 +92,13 @@ class Dates(NamedTuple):
 class UnsettledOrderError(VadtmError):
     """The values are dates, but day and month cannot be told apart."""
 
+    def __str__(self) -> str:
+        return f"{self.args[0]} Set data.date_order=dmy for day first, mdy for month first, or ymd."
+
+
+class MixedOrderError(UnsettledOrderError):
+    """Some dates have the day first, and others the month."""
+
 
 def as_column(values: Iterable[Any]) -> pl.Series:
     """Any sequence of times as a column that `parse_dates` reads."""
@@ -98,6 +111,8 @@ def as_column(values: Iterable[Any]) -> pl.Series:
 
 
 def parse_dates(column: pl.Series, order: Any = None, pattern: str | None = None) -> Dates:
+    if getattr(column.dtype, "time_zone", None) and (column.dt.time() == time.min).all():
+        column = column.dt.date()
     if column.dtype in (pl.Date, pl.Datetime):
         return Dates(_instants(column), np.zeros(len(column), dtype=bool), order)
     if column.dtype.is_nested() or column.dtype == pl.Binary:
@@ -107,14 +122,33 @@ def parse_dates(column: pl.Series, order: Any = None, pattern: str | None = None
     rows = written.cast(pl.Enum(distinct)).to_physical().to_numpy()
     values = distinct.str.normalize("NFKC").str.strip_chars()
     if pattern:
-        times = np.array([_by_pattern(value, pattern) for value in values], dtype="M8[us]")
+        times = _by_pattern(values, pattern)
+        if (iso := np.isnat(times) & values.str.contains(_ISO).to_numpy()).any():
+            times[iso] = parse_dates(values.filter(iso)).times
     else:
-        numbers = column.dtype.is_numeric()
-        times, order = _recognise(
-            values if numbers else _rewritten(values), np.bincount(rows), order
-        )
+        plain = values if column.dtype.is_numeric() else _local_dates(_rewritten(values))
+        times, order = _recognise(plain, np.bincount(rows), order)
     unreadable = np.isnat(times) & ~values.str.contains(_MISSING).to_numpy()
     return Dates(times[rows], unreadable[rows], order)
+
+
+def parse_later_dates(column: pl.Series, order: Any, pattern: str | None) -> Dates:
+    """New dates, in an earlier column's order and pattern unless they show another."""
+    usual = parse_dates(column, order, pattern)
+    if not usual.unreadable.any():
+        return usual
+    try:
+        return min(usual, parse_dates(column), key=lambda dates: dates.unreadable.sum())
+    except MixedOrderError:
+        raise
+    except UnsettledOrderError:
+        return usual
+
+
+def _local_dates(values: pl.Series) -> pl.Series:
+    """Times that are all at local midnight are dates, which no zone may move."""
+    days = values.str.replace(_MIDNIGHT, "$1")
+    return values if days.str.contains(r"\d[:T]\d\d").any() else days
 
 
 def _rewritten(values: pl.Series) -> pl.Series:
@@ -212,14 +246,14 @@ def _settle_order(written: pl.Series, readings: dict[str, np.ndarray]) -> str | 
             return None
         row = int(differ[0])
         days = " or ".join(str(times[row].astype("M8[D]")) for times in (one, other))
-        problem = f"The date {written[row]!r} could be {days}, and no other date settles it."
-    else:
-        day_first, month_first = (
-            written[int(np.argmax(is_date & ~valid[name]))] for name in ("mdy", "dmy")
+        raise UnsettledOrderError(
+            f"The date {written[row]!r} could be {days}, and no other date settles it."
         )
-        problem = f"The dates mix day first ({day_first!r}) and month first ({month_first!r})."
-    raise UnsettledOrderError(
-        f"{problem} Set data.date_order=dmy for day first, mdy for month first, or ymd."
+    day_first, month_first = (
+        written[int(np.argmax(is_date & ~valid[name]))] for name in ("mdy", "dmy")
+    )
+    raise MixedOrderError(
+        f"The dates mix day first ({day_first!r}) and month first ({month_first!r})."
     )
 
 
@@ -237,11 +271,15 @@ def _in_utc(moment: datetime) -> np.datetime64:
     return np.datetime64((moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=None))
 
 
-def _by_pattern(value: str, pattern: str) -> np.datetime64:
-    try:
-        return _in_utc(datetime.strptime(value, pattern))
-    except ValueError:
-        return _NAT
+def _by_pattern(values: pl.Series, pattern: str) -> np.ndarray:
+    moments = {}
+    for place, value in enumerate(values):
+        with suppress(ValueError):
+            moments[place] = datetime.strptime(value, pattern)
+    are_dates = all(moment.time() == time.min for moment in moments.values())
+    times = np.full(len(values), _NAT)
+    times[list(moments)] = [m.date() if are_dates else _in_utc(m) for m in moments.values()]
+    return times
 
 
 def _by_dateutil(value: str, reader: parser.parser) -> np.datetime64:

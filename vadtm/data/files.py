@@ -1,6 +1,7 @@
 """From a path or a data frame to one table."""
 
 import glob
+import os
 import re
 import zlib
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from vadtm.data.columns import cell_text, plain
+from vadtm.data.columns import WORDED, cell_text, plain
 from vadtm.data.dates import as_column
 from vadtm.data.records import read_json, read_tagged
 from vadtm.data.settings import DataSettings
@@ -29,10 +30,16 @@ _YEAR_FIRST = r"(1\d{3}|20\d\d)(?:[-_./ 年]?(\d\d)(?:[-_./ 月]?(\d\d)(?:\d{4,6
 def find_files(path: str | list[str]) -> tuple[list[Path], list[Path]]:
     """The files to read, in a fixed order, and those in a folder that are of another kind."""
     files, skipped = [], []
-    for pattern in [path] if isinstance(path, str) else path:
-        place = Path(pattern).expanduser()
+    patterns = [path] if isinstance(path, str) else path
+    hint = "" if isinstance(path, str) else " For a list of texts, use Corpus.from_texts."
+    if not patterns or not all(patterns):
+        raise VadtmError(f"data.path is empty. Name a file, a folder or a pattern.{hint}")
+    for pattern in patterns:
+        # Unlike pathlib, these take a text that is too long for a name as a file that is absent.
+        place = os.path.expanduser(pattern)  # noqa: PTH111
         # A name with brackets is a name first and a pattern second.
-        matches = [place] if place.exists() else map(Path, glob.glob(str(place), recursive=True))  # noqa: PTH207
+        named = glob.glob(glob.escape(place))  # noqa: PTH207
+        matches = map(Path, named or glob.glob(place, recursive=True))  # noqa: PTH207
         found = []
         for match in matches:
             inside = [
@@ -42,9 +49,9 @@ def find_files(path: str | list[str]) -> tuple[list[Path], list[Path]]:
             chosen = max(kinds, key=len) if match.is_dir() else [match]
             found += chosen
             skipped += sorted(set(inside) - set(chosen))
-        if not found or not pattern:
-            what = "holds no table or text file" if place.is_dir() else "matches no file"
-            raise VadtmError(f"data.path={pattern!r} {what} (seen from {Path.cwd()}).")
+        if not found:
+            what = "holds no table or text file" if named else "matches no file"
+            raise VadtmError(f"data.path={pattern[:300]!r} {what} (seen from {Path.cwd()}).{hint}")
         files += sorted(found, key=_natural_order)
     return list(dict.fromkeys(files)), skipped
 
@@ -82,24 +89,23 @@ def from_frame(frame: Any) -> pl.DataFrame:
         )
     if any(frame.index.names) or frame.index.dtype.kind == "M":
         frame = frame.reset_index(allow_duplicates=True)
-    return pl.DataFrame({
-        str(name): as_column(values) if values.dtype.kind == "M" else as_documents(values)
-        for name, values in frame.items()
-    })  # fmt: skip
+    return pl.DataFrame({str(name): _from_pandas(values) for name, values in frame.items()})
 
 
 def as_documents(values: Any) -> pl.Series:
     """Strings as a column of text, or token lists as a column of lists."""
     if isinstance(values, pl.Series):
-        return values
+        if values.dtype in WORDED:
+            return values
+        values = values.to_list()
     if hasattr(values, "notna"):  # pandas has several kinds of missing value
         values = values.astype(object).where(values.notna(), None)
     items = list(values)
     is_list = [isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1 for item in items]
     if not any(is_list):
-        return pl.Series([cell_text(item) for item in items], dtype=pl.String)
+        return pl.Series([_text(item) for item in items], dtype=pl.String)
     lists = [
-        list(map(cell_text, item)) if listed else cell_text(item).split()
+        list(map(_text, item)) if listed else _text(item).split()
         for item, listed in zip(items, is_list, strict=True)
     ]
     return pl.Series(lists, dtype=pl.List(pl.String))
@@ -116,6 +122,23 @@ def state_of_the_union() -> pl.DataFrame:
     return table.select(
         "year", pl.col("president_full").alias("president"), "party", text=pl.Series(texts)
     )
+
+
+def _from_pandas(values: Any) -> pl.Series:
+    if values.dtype == object and any(isinstance(value, bytes) for value in values):
+        # They may be pictures, so they are decoded only if the column proves to be the text.
+        cells = values.where(values.notna(), None)
+        return pl.Series([c if isinstance(c, bytes) else cell_text(c).encode() for c in cells])
+    return as_column(values) if values.dtype.kind == "M" else as_documents(values)
+
+
+def _text(value: object) -> str:
+    try:
+        return value.decode("utf-8") if isinstance(value, bytes) else cell_text(value)
+    except UnicodeDecodeError as error:
+        raise VadtmError(
+            f"The text {error.object[:40]!r} is bytes, and not UTF-8. Decode it first."
+        ) from None
 
 
 def _suffix(file: Path) -> str:

@@ -1,7 +1,7 @@
 """The path from a table to a corpus: columns, dates, passages, slices, then words."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from vadtm.data import assembly, columns, files, language
 from vadtm.data.assembly import leave_out
 from vadtm.data.cleaning import is_blank
 from vadtm.data.corpus import Corpus
-from vadtm.data.dates import Dates, as_column, parse_dates
+from vadtm.data.dates import Dates, as_column, parse_dates, parse_later_dates
+from vadtm.data.given import as_times, one_column
 from vadtm.data.passages import as_text, automatic_passages, passage_texts, split_documents
 from vadtm.data.phrases import join_phrases, learn_phrases
 from vadtm.data.settings import FILE_SETTINGS, DataSettings
@@ -42,7 +43,12 @@ def read(source: Any, values: dict[str, Any], cache: str | os.PathLike | None) -
     return cached(Path(cache), settings, lambda: build(load(None, settings)))
 
 
-def load(frame: Any, settings: DataSettings, usual: dict[str, Any] | None = None) -> Corpus:
+def load(
+    frame: Any,
+    settings: DataSettings,
+    usual: dict[str, Any] | None = None,
+    parse: Callable[..., Dates] = parse_dates,
+) -> Corpus:
     """A draft of a frame, or of `settings.path`. `usual` columns are taken where they exist."""
     origin: dict[str, Any] = {}
     if frame is not None:
@@ -67,7 +73,7 @@ def load(frame: Any, settings: DataSettings, usual: dict[str, Any] | None = None
         ):
             settings = settings.model_copy(update={key: names})
     text, time = columns.text_columns(table, settings), columns.time_column(table, settings)
-    dates = parse_dates(table[time], settings.date_order, settings.date_format)
+    dates = parse(table[time], settings.date_order, settings.date_format)
     _require_readable(dates, table[time])
     draft = _draft(_joined(table.select(text), settings), dates, settings)
     if isinstance(settings.test, str) and not settings.test.startswith("last:"):
@@ -84,23 +90,21 @@ def load(frame: Any, settings: DataSettings, usual: dict[str, Any] | None = None
 
 
 def given(texts: Iterable[Any], times: Iterable[Any], settings: DataSettings) -> Corpus:
-    documents, column = _paired(texts, times)
+    column = as_column(one_column(times, "times"))
+    documents = _documents(texts, len(column))
     dates = parse_dates(column, settings.date_order, settings.date_format)
     _require_readable(dates, column)
     return _draft(documents, dates, settings)
 
 
-def given_like(corpus: Corpus, texts: Iterable[Any], times: Any) -> Corpus:
-    documents, column = _paired(texts, times)
-    settings = corpus.settings or _VERBATIM
-    if corpus.timeline.unit is None and column.dtype.is_numeric():
-        dates = Dates(assembly.as_times(column.to_numpy()), np.zeros(len(column), dtype=bool))
-    else:
-        dates = parse_dates(column, settings.date_order, settings.date_format)
-    return _draft(documents, dates, settings)
+def given_like(corpus: Corpus, texts: Iterable[Any], times: np.ndarray) -> Corpus:
+    dates = Dates(times, np.zeros(len(times), dtype=bool))
+    return _draft(_documents(texts, len(times)), dates, corpus.settings or _VERBATIM)
 
 
 def load_like(corpus: Corpus, source: Any, overrides: dict[str, Any]) -> Corpus:
+    if source is None:
+        raise VadtmError("Give the new documents as a path or a data frame, not None.")
     own = corpus.settings or _VERBATIM
     asked = DataSettings.parse(overrides).model_dump(exclude_defaults=True)
     for key in asked.keys() - {"path", *FILE_SETTINGS}:
@@ -110,14 +114,17 @@ def load_like(corpus: Corpus, source: Any, overrides: dict[str, Any]) -> Corpus:
                 f"{', '.join(f'data.{name}' for name in FILE_SETTINGS)}."
             )
     fresh: dict[str, Any] = dict.fromkeys(("text", "time", "encoding", "sheet", "test"))
+    if told := asked.keys() & {"date_order", "date_format"}:
+        fresh |= {"date_order": None, "date_format": None}
     path = {"path": source} if _is_path(source) else {}
     settings = DataSettings.parse(own.model_dump() | fresh | asked | path)
-    draft = load(None if path else source, settings, corpus.origin)
+    parse = parse_dates if told else parse_later_dates
+    draft = load(None if path else source, settings, corpus.origin, parse)
     if corpus.timeline.unit is None:  # the corpus's times are plain numbers, so these may be too
         numbers = pl.Series(draft.columns[draft.origin["time"]]).cast(pl.Float64, strict=False)
         if numbers.null_count() <= np.isnat(draft.times).sum():
             exact = numbers.cast(pl.Int64) if (numbers % 1 == 0).all() else numbers
-            draft = replace(draft, times=assembly.as_times(exact.to_numpy()))
+            draft = replace(draft, times=as_times(exact.to_numpy()))
     return draft
 
 
@@ -195,11 +202,9 @@ def count_words(draft: Corpus, learn: bool) -> Corpus:
 
 
 def token_sample(corpus: Corpus, max_tokens: int) -> list[list[str]]:
-    assert corpus.documents is not None
-    held = np.flatnonzero(corpus.documents.is_not_null().to_numpy()[corpus.passage_rows])
-    sizes = corpus.counts.sum(axis=1)[held]
-    count = int(np.clip(max_tokens / sizes.mean(), 1, len(held))) if len(held) else 0
-    sample = passage_words(corpus, held[np.linspace(0, len(held) - 1, count).astype(int)])
+    sizes = corpus.counts.sum(axis=1)
+    count = int(np.clip(max_tokens / sizes.mean(), 1, len(sizes))) if len(sizes) else 0
+    sample = passage_words(corpus, np.linspace(0, len(sizes) - 1, count).astype(int))
     total = sum(map(len, sample))
     if total <= max_tokens:
         return sample
@@ -217,20 +222,23 @@ def passage_words(corpus: Corpus, passages: np.ndarray) -> list[list[str]]:
     ]
 
 
+def find_word(corpus: Corpus, query: str) -> str | None:
+    tokens = tokenize(files.as_documents([query]), corpus.settings or _VERBATIM)
+    tokens = join_phrases(tokens, corpus.phrases)
+    ids = look_up(tokens.stems, corpus.stems or corpus.vocabulary)[tokens.ids]
+    return corpus.vocabulary[ids[0]] if len(ids) == 1 and ids[0] >= 0 else None
+
+
 def _is_path(source: Any) -> bool:
     parts = source if isinstance(source, list | tuple) else [source]
     return all(isinstance(part, str | os.PathLike) for part in parts)
 
 
-def _paired(texts: Iterable[Any], times: Iterable[Any]) -> tuple[pl.Series, pl.Series]:
-    if isinstance(texts, str) or isinstance(times, str) or not isinstance(times, Iterable):
-        raise VadtmError("Give a list of texts and a list of times, even for one document.")
-    if isinstance(times, list | tuple | range) and np.asarray(times).dtype.kind in "iuf":
-        times = np.asarray(times)
-    documents, column = files.as_documents(texts), as_column(times)
-    if len(documents) != len(column):
-        raise VadtmError(f"There are {len(documents):,} texts but {len(column):,} times.")
-    return documents, column
+def _documents(texts: Iterable[Any], num_times: int) -> pl.Series:
+    documents = files.as_documents(one_column(texts, "texts"))
+    if len(documents) != num_times:
+        raise VadtmError(f"There are {len(documents):,} texts but {num_times:,} times.")
+    return documents
 
 
 def _joined(texts: pl.DataFrame, settings: DataSettings) -> pl.Series:
@@ -240,7 +248,7 @@ def _joined(texts: pl.DataFrame, settings: DataSettings) -> pl.Series:
         return first
     parts = [
         as_text(part) if part.dtype in columns.WORDED else pl.Series(columns.as_typed(part))
-        for part in texts
+        for part in (files.as_documents(c) if c.dtype == pl.Binary else c for c in texts)
     ]
     if len(parts) > 1:
         parts = [part.set(is_blank(part), None) for part in parts]

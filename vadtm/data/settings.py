@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from vadtm.schema import Schema
 
@@ -23,6 +24,31 @@ UNIT_NAMES = {
 }
 # These say how one file is laid out. The rest say how its text and dates become a corpus.
 FILE_SETTINGS = ("text", "time", "encoding", "sheet", "date_order", "date_format", "test")
+_LIST_FILE = re.compile(r"(?i).+\.(?:txt|text|csv|tsv|lst|xlsx?)")
+_TERM_END = re.compile(r"[\t，]|(?<!\d),|,(?!\d)")  # but not the comma in 1,3-butadiene
+
+
+def _plain(value: Any) -> Any:
+    """numpy's and pandas's numbers and arrays as Python's."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(map(_plain, value)) if isinstance(value, list | tuple | range) else value
+
+
+def _is_file(entry: Any, alone: bool) -> bool:
+    """In a list, as in saved settings, a bare word stays a word whatever files there are."""
+    name = os.path.expanduser(str(entry))  # noqa: PTH111
+    if isinstance(entry, os.PathLike) or _LIST_FILE.fullmatch(name):
+        return True
+    has_folder = os.path.isdir(os.path.dirname(name))  # noqa: PTH112, PTH120
+    exists = os.path.isfile(name)  # noqa: PTH113
+    return (exists or has_folder) if alone else (exists and has_folder)
+
+
+def _terms(text: str) -> list[str]:
+    terms = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        terms += [term for part in _TERM_END.split(line) if (term := part.strip(' "'))] or [line]
+    return terms
 
 
 def _typed(value: Any) -> Any:
@@ -68,6 +94,11 @@ class DataSettings(Schema):
     validation: float = Field(default=0.05, ge=0, lt=1)
     test: float | str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_numpy(cls, values: Any) -> Any:
+        return {key: _plain(v) for key, v in values.items()} if isinstance(values, dict) else values
+
     @field_validator("slices")
     @classmethod
     def _check_slices(cls, value: int | str | list[str]) -> int | str | list[str]:
@@ -95,15 +126,24 @@ class DataSettings(Schema):
             raise ValueError(f"Give auto, none or one of {', '.join(known)}")
         return value.lower()
 
-    @field_validator("stop_words", "protected")
+    @field_validator("stop_words", "protected", mode="before")
     @classmethod
-    def _read_lists(cls, entries: list[str]) -> list[str]:
-        """An entry that ends in .txt is a file with a term on each line."""
-        try:
-            texts = [Path(e).read_text("utf-8-sig") if e.endswith(".txt") else e for e in entries]
-        except OSError as error:
-            raise ValueError(str(error)) from None
-        return [line.strip() for text in texts for line in text.splitlines() if line.strip()]
+    def _read_lists(cls, value: Any, info: ValidationInfo) -> Any:
+        """Terms, or files of them, set apart by commas or lines."""
+        alone = isinstance(value, str | int | os.PathLike)
+        if not alone and not isinstance(value, Iterable):
+            return value
+        terms: list[Any] = []
+        for entry in [value] if alone else value:
+            is_file = _is_file(entry, alone)
+            try:
+                text = Path(entry).expanduser().read_text("utf-8-sig") if is_file else _typed(entry)
+            except OSError as error:
+                raise ValueError(str(error)) from None
+            found = _terms(text) if isinstance(text, str) else [text]
+            by_spaces = info.field_name == "stop_words" and (alone or is_file) and len(found) == 1
+            terms += str(found[0]).split() if by_spaces else found
+        return terms
 
     @field_validator("passages", mode="before")
     @classmethod

@@ -128,9 +128,9 @@ def word_path_table(result: Result, word: str, topic: int | None) -> pd.DataFram
     from difflib import get_close_matches
 
     evidence, vocabulary = result.evidence, list(result.vocabulary)
-    spelling = word if word in vocabulary else str(word).strip().lower()
-    if spelling not in vocabulary:
-        close = get_close_matches(spelling, vocabulary)
+    spelling = evidence.corpus.find_word(str(word))
+    if spelling is None:
+        close = get_close_matches(str(word).strip().lower(), vocabulary)
         hint = f" The nearest are {', '.join(map(repr, close))}." if close else ""
         raise VadtmError(f"The model does not know the word {word!r}.{hint}")
     index = vocabulary.index(spelling)
