@@ -58,6 +58,8 @@ def train(arguments: list[str]) -> None:
     sys.argv = [program, *Launch.arguments]
     try:
         hydra.main(str(CONF), "config", version_base="1.3")(task)()
+        if Launch.folder and (Launch.folder / SWEEP_FILE).exists():
+            Launch.save()  # a resumed sweep may have been put right
     except (KeyboardInterrupt, SystemExit) as stop:
         if getattr(stop, "code", 130) in (130, 143) and (command := _resume_command(program)):
             print(f"\nStopped. To go on: {command}", file=sys.stderr)
@@ -100,7 +102,8 @@ def task(config: DictConfig) -> float | None:
         return run_job(settings, folder, resume, in_sweep).get(objective)
     except Exception as error:
         if in_sweep:
-            runs.note_failure(folder)
+            if not (folder / runs.CONFIG).exists():  # a run that began keeps its own record
+                runs.note_failure(folder)
             print(f"Job {folder.name} failed: {error}", file=sys.stderr, flush=True)
         elif isinstance(error, VadtmError):
             sys.exit(f"Error: {error}")  # before Hydra adds a line of its own
@@ -112,6 +115,11 @@ class Launch(Callback):
 
     arguments: ClassVar[list[str]] = []
     folder: ClassVar[Path | None] = None
+
+    @classmethod
+    def save(cls) -> None:
+        assert cls.folder is not None
+        write_text(cls.folder / SWEEP_FILE, json.dumps(cls.arguments, indent=2))
 
     def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
         Launch.folder = Path(config.hydra.run.dir)
@@ -127,7 +135,7 @@ class Launch(Callback):
         if not config.resume:
             try:
                 runs.refuse_taken(folder)
-                write_text(folder / SWEEP_FILE, json.dumps(Launch.arguments, indent=2))
+                Launch.save()
             except VadtmError as error:
                 sys.exit(f"Error: {error}")
 
@@ -136,6 +144,7 @@ def _prepare(arguments: list[str]) -> list[str]:
     """The arguments as Hydra needs them: quoted, named, and for a resumed sweep, complete."""
     if arguments and "=" not in arguments[0] and not arguments[0].startswith(("-", "~")):
         raise VadtmError(f"Settings are written KEY=VALUE, as in data.path={arguments[0]}.")
+    arguments = [argument for argument in arguments if argument not in ("name=null", "resume=null")]
     typed = {key_of(argument): argument.partition("=")[2] for argument in arguments}
     folder = Path(typed["resume"].strip("'\"")).expanduser() if "resume" in typed else None
     resumes_sweep = bool(folder and (folder / SWEEP_FILE).is_file())

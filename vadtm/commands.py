@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from vadtm import __version__
 from vadtm.errors import VadtmError
 from vadtm.overrides import quote
 
@@ -15,6 +16,7 @@ def dispatch(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "vadtm", description="See how the topics of a dated text collection change over time."
     )
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("train", help="Train a model; `vadtm train --help` lists the settings.")
 
@@ -65,6 +67,8 @@ def inspect(file: Path, settings: dict[str, Any]) -> None:
 
 def infer(run: Path, file: Path, settings: dict[str, Any], out: Path) -> None:
     """Give the documents of another file their topic shares."""
+    if out.suffix.lower() != ".csv":
+        raise VadtmError(f"--out is written as CSV, so its name must end in .csv, unlike {out}.")
     if out.exists():
         raise VadtmError(f"{out} exists, and would be lost. Choose another --out.")
     from vadtm.estimator import VADTM
@@ -90,8 +94,12 @@ def evaluate(run: Path, topics: Path | None, background: Path | None, windowed: 
 def report(run: Path, excerpts: bool) -> None:
     """Write a run's report again."""
     from vadtm.results.result import Result
+    from vadtm.results.storage import MODEL_FILE
 
-    print(f"Report: {Result.load(run).report(run if run.is_dir() else run.parent, excerpts)}")
+    model, run = Result.load(run), run.parent if run.name == MODEL_FILE else run
+    if run.is_dir() and not excerpts:
+        model.export(run, excerpts=False)  # the folder's other files quote them too
+    print(f"Report: {model.report(run if run.is_dir() else run.with_suffix('.html'), excerpts)}")
 
 
 def compare(sweep: Path) -> None:
@@ -110,7 +118,7 @@ def _data_settings(overrides: list[str]) -> dict[str, Any]:
     from hydra.core.override_parser.overrides_parser import OverridesParser
 
     for override in overrides:
-        if not re.match(r"data\.\w+=", override):
-            raise VadtmError(f"{override} is not of the form data.KEY=VALUE.")
+        if not re.match(r"data\.(?!path=)\w+=", override):
+            raise VadtmError(f"{override} is not a data.KEY=VALUE for reading the file given.")
     parsed = OverridesParser.create().parse_overrides([quote(o) for o in overrides])
     return {override.key_or_group.removeprefix("data."): override.value() for override in parsed}

@@ -20,7 +20,7 @@ from vadtm.model.network import Network
 from vadtm.results.documents import document_shares, documents_table
 from vadtm.results.export import write_results
 from vadtm.results.result import Result
-from vadtm.results.storage import MODEL_FILE, read_header
+from vadtm.results.storage import EXCERPTS_FILE, MODEL_FILE, read_header
 from vadtm.training import assembly
 from vadtm.training.fit import Fitted
 from vadtm.training.run import Run, is_finished, open_run, read_settings
@@ -37,6 +37,7 @@ VERSIONS = {
     "torch": str(torch.__version__),
     "lightning": lightning.__version__,
 }
+IN_MEMORY = "a model in Python"  # what a run's `update` setting says when there is no file
 DYNAMICS = {"walk": parts.Walk, "elman": parts.Elman, "lstm": parts.LSTM}
 
 
@@ -66,6 +67,9 @@ class VADTM(Result):
         self.parts = {r: settings[r] for r in parts.ROLES if callable(settings.get(r))}
         settings |= {role: parts.describe(factory) for role, factory in self.parts.items()}
         groups = {"trainer": trainer, "callbacks": callbacks, "logger": logger}
+        for group, values in groups.items():
+            if not isinstance(values, Mapping | None):
+                raise VadtmError(f"{group} takes a dictionary of the settings in conf/{group}.")
         self.settings = Settings.parse(
             {"seed": seed, "model": {"name": model, "num_topics": num_topics, **settings}}
             | {group: dict(values or {}) for group, values in groups.items()}
@@ -87,20 +91,21 @@ class VADTM(Result):
         if not isinstance(corpus, Corpus):
             raise VadtmError("fit takes a Corpus: see Corpus.read, from_texts and from_counts.")
         assembly.refuse_unfit(corpus, self.settings.model)
-        work = partial(systems.fit, corpus, self.settings, self.parts, extra_callbacks)
+        work = partial(systems.fit, corpus, self.parts, extra_callbacks)
         return self._train(corpus, run, work)
 
     def update(self, newer: Any, run: Folder | Run | None = None, **file_settings: Any) -> Self:
         """Add later documents, a Corpus or a file. Topics keep their numbers and labels."""
+        if not isinstance(run, str | PathLike | Run | None):
+            raise VadtmError("For texts and times, use update(Corpus.from_texts(texts, times)).")
         if (name := self.settings.model.name) != "vadtm":
             raise VadtmError(f"model={name} cannot be updated: train it again on all documents.")
         corpus = self.corpus.extended(newer, **file_settings)
         assembly.refuse_unfit(corpus, self.settings.model)
         old = Fitted(self.components, self.passage_topic, self.background_share, self.weights, {})
         kept = {"labels": self.labels, "hidden": self.hidden, "excerpts": self.kept_excerpts}
-        return self._train(
-            corpus, run, partial(update, old, corpus, self.settings, self.parts), **kept
-        )
+        work = partial(update, old, corpus, self.parts)
+        return self._train(corpus, run, work, updates=IN_MEMORY, **kept)
 
     @classmethod
     def resume(
@@ -120,6 +125,8 @@ class VADTM(Result):
         settings = Settings.parse(values)
         if is_finished(folder, settings):
             return cls.load(folder, **own_parts)
+        if settings.update == IN_MEMORY:
+            raise VadtmError(f"{folder} is an update made in Python: call update again instead.")
         if corpus is None and settings.data is None:
             raise VadtmError(f"{folder} was started in Python: pass its corpus to VADTM.resume.")
         with open_run(folder, settings, resume=True) as opened:
@@ -132,10 +139,13 @@ class VADTM(Result):
         """Do what `settings` say: fit or update, on `corpus` or else on the files they name."""
         data = settings.data.model_dump(exclude_defaults=True) if settings.data else {}
         if not settings.update:
-            return cls.from_settings(settings, **own_parts).fit(corpus or Corpus.read(**data), run)
+            corpus = Corpus.read(**data) if corpus is None else corpus
+            return cls.from_settings(settings, **own_parts).fit(corpus, run)
         model = cls.load(settings.update, **own_parts)
         model.settings = settings
-        return model.update(corpus or data.pop("path"), run, **({} if corpus else data))
+        if corpus is None:
+            return model.update(data.pop("path"), run, **data)
+        return model.update(corpus, run)
 
     def transform(self, texts: Any, times: Any = None) -> np.ndarray:
         """(documents, topics): the shares of new texts, token lists, counts, or a Corpus.
@@ -201,30 +211,34 @@ class VADTM(Result):
         self,
         corpus: Corpus,
         target: Folder | Run | None,
-        work: Callable[[Run | None], Fitted],
+        work: Callable[[Settings, Run | None], Fitted],
+        updates: str | None = None,
         **kept: Any,
     ) -> Self:
         context: Any = nullcontext(target)
+        settings = self.settings
         if isinstance(target, str | PathLike):
-            context = open_run(Path(target).expanduser(), replace(self.settings, data=None))
+            settings = replace(settings, data=None, update=updates)
+            context = open_run(Path(target).expanduser(), settings)
         with context as run:
-            fitted = work(run)
+            fitted, excerpts = work(settings, run), settings.callbacks.excerpts
             if run and (run.folder / MODEL_FILE).exists():  # a finished run, given more rounds
                 header = read_header(run.folder / MODEL_FILE)
                 kept |= {"labels": dict(header["labels"]), "hidden": header["hidden"]}
+                excerpts &= (run.folder / EXCERPTS_FILE).exists()
             about = {key: self.settings.as_dict()[key] for key in ("model", "seed")}
             about |= {"scores": fitted.scores, "versions": VERSIONS}
             Result.__init__(self, corpus, *fitted[:3], about, **kept)
             self.weights = fitted.weights
             vars(self).pop("network", None)
             if run and run.is_writer:
-                self._write(run)
+                self._write(run, excerpts)
         return self
 
-    def _write(self, run: Run) -> None:
+    def _write(self, run: Run, excerpts: bool) -> None:
         scores = self.about["scores"]
         scores |= final_scores(self.corpus, self.components, self.passage_topic)
-        write_results(self, run.folder, self.settings.callbacks.excerpts)
+        write_results(self, run.folder, excerpts)
         run.record(scores=scores, data=self.corpus.summary())
         run.tracker.log_result(self, scores)
 

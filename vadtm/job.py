@@ -17,6 +17,10 @@ def run_job(
 ) -> dict[str, float]:
     """Returns the run's scores."""
     if resume and runs.is_finished(folder, settings):
+        if not settings.callbacks.excerpts:
+            from vadtm.results.result import Result
+
+            Result.load(folder).export(folder, excerpts=False)
         rounds = runs.read_summary(folder).get("rounds")
         more = f" trainer.max_epochs={rounds + 4} would add four rounds." if rounds else ""
         print(f"{runs.shown(folder)} is finished.{'' if in_sweep else more}")
@@ -33,9 +37,14 @@ def run_job(
     with runs.open_run(folder, settings, resume) as run:
         from vadtm.estimator import VADTM
 
+        if in_sweep and run.is_writer and not (folder / runs.LAST).exists():
+            run.is_resumed = False  # with nothing saved, a job of any model just starts again
+            run.save_settings(settings)
         model = VADTM.run(settings, run, corpus(), **import_parts(settings))
     scores = model.about["scores"]
     if run.is_writer:
+        if settings.update:
+            print(model.corpus.describe())
         _show(model, folder, with_topics=not in_sweep)
     return scores
 
@@ -58,11 +67,19 @@ def continuing(settings: Settings, typed: list[str]) -> Settings:
     assert settings.update is not None
     if settings.data is None or settings.data.path is None:
         raise VadtmError("update needs data.path, the file with the later documents.")
+    if "experiment" in typed:
+        raise VadtmError("An update keeps the model's settings: leave experiment out.")
     path = Path(settings.update)
+    is_discreet = path.is_dir() and not (path / storage.EXCERPTS_FILE).exists()
+    if is_discreet and "callbacks.excerpts" not in typed:
+        settings = replace(
+            settings, callbacks=settings.callbacks.model_copy(update={"excerpts": False})
+        )
     about = storage.read_header(path / storage.MODEL_FILE if path.is_dir() else path)["about"]
     saved, asked = flatten(about), flatten(settings.as_dict())
     for key, value in saved.items():
-        if key.startswith("model.") and key in typed and asked.get(key) != value:
+        is_typed = {key, key.removesuffix(".name"), key.removesuffix("._target_")} & set(typed)
+        if key.startswith("model.") and is_typed and asked.get(key) != value:
             raise VadtmError(f"An update keeps the model's {key}={value}. Train anew to change it.")
         if key.endswith("._target_") and not value.startswith("vadtm.") and key not in typed:
             raise VadtmError(f"This model has a part of your own: give {key}={value} again.")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from vadtm.errors import VadtmError
+
 PATHS = ("data.path", "resume", "update", "logger.dir", "hydra.run.dir", "hydra.sweep.dir")
 NAMES = (
     *("name", "data.text", "data.time", "data.sheet", "data.date_format", "data.test"),
@@ -27,6 +29,9 @@ def quote(argument: str, is_sweep: bool = False) -> str:
     key = key_of(argument)
     if not equals or key not in PATHS + NAMES:
         return argument
+
+    if not value:  # as from an unset shell variable; as a path it would mean this whole folder
+        raise VadtmError(f"{key} is empty. Give it a value, or leave it out.")
 
     def item(text: str) -> str:
         if text == "null" or (key == "data.test" and re.fullmatch(r"0?\.\d+", text)):

@@ -19,9 +19,9 @@ from vadtm.training.settings import Settings
 
 def fit(
     corpus: Corpus,
-    settings: Settings,
     given: assembly.Parts,
     extra_callbacks: Sequence[Callback],
+    settings: Settings,
     run: Run | None,
 ) -> Fitted:
     if isinstance(settings.model, PeerSettings):

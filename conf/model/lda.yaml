@@ -1,4 +1,4 @@
-# Static LDA by collapsed Gibbs sampling. It needs tomotopy: pip install "vadtm[lda]".
+# Static LDA by collapsed Gibbs sampling. It needs tomotopy: pip install tomotopy.
 name: lda
 # How many topics to find.
 num_topics: 20

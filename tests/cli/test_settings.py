@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -73,6 +74,7 @@ def test_every_choice_in_every_group_is_valid(choice):
         ("data.path=absent.csv", "absent.csv"),
         ("resume=absent", "absent is not a run's folder"),
         ("update=absent", "update needs data.path"),
+        ("data.path=", "data.path is empty"),
         ("papers.csv", "data.path=papers.csv"),
     ],
 )
@@ -123,6 +125,7 @@ def test_a_run_its_commands_and_its_update(main, drifting_csv, tmp_path, capsys)
         (["name=2020_01"], "never overwritten"),
         ([f"resume={run}", "model.num_topics=5"], "model.num_topics has changed"),
         ([f"update={run}", f"data.path={new}", "model.num_topics=5"], "keeps the model's"),
+        ([f"update={run}", f"data.path={new}", "model=lda"], "keeps the model's model.name"),
     ]:
         with pytest.raises(SystemExit, match=message):
             main("train", *mistake)
@@ -137,6 +140,35 @@ def test_a_run_its_commands_and_its_update(main, drifting_csv, tmp_path, capsys)
     (run / "report.html").unlink()
     main("report", run)
     assert (run / "report.html").exists()
+
+
+def test_excerpts_once_removed_do_not_come_back(main, drifting_csv, tmp_path):
+    logs, job = tmp_path / "lightning_logs", [f"data.path={drifting_csv}", "logger=csv"]
+
+    def quoting():
+        files = [path for path in logs.glob("[!.]*/*") if path.is_file()]
+        return {path.name for path in files if re.search(rb"(zo..k ){5}", path.read_bytes())}
+
+    main("train", *job, "model.num_topics=4", "name=run")
+    main("report", logs / "run/model.safetensors")
+    assert quoting() == {"report.html", "typical_documents.csv", "excerpts.json"}
+    main("report", logs / "run", "--no-excerpts")
+    main("train", f"resume={logs / 'run'}", "trainer.max_epochs=14")
+    later = tmp_path / "later.csv"
+    later.write_text(drifting_csv.read_text().replace("\n200", "\n201"))
+    main("train", f"update={logs / 'run'}", f"data.path={later}", "logger=csv")
+    assert not quoting()
+
+
+def test_a_sweep_that_was_put_right_stays_right(main, drifting_csv, tmp_path, capsys):
+    job = ["model=vadtm,lda", "model.num_topics=4", "logger=csv", "name=sweep"]
+    with pytest.raises(SystemExit, match="2 of the sweep's jobs failed"):
+        main("train", "-m", *job, "data.path=absent.csv")
+    main("train", "resume=lightning_logs/sweep", f"data.path={drifting_csv}")
+    assert len(list(tmp_path.glob("lightning_logs/sweep/*/model.safetensors"))) == 2
+    capsys.readouterr()
+    main("train", "resume=lightning_logs/sweep")
+    assert capsys.readouterr().out.count("is finished") == 2
 
 
 @pytest.mark.slow

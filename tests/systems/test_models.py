@@ -164,7 +164,7 @@ def test_peers_refuse_what_they_cannot_do(quick, tiny, system, trainer, reason):
 def test_a_peer_refuses_to_resume(quick, tiny, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "tomotopy", None)
-        with pytest.raises(VadtmError, match=r"vadtm\[lda\]"):
+        with pytest.raises(VadtmError, match="pip install tomotopy"):
             quick("lda").fit(tiny, tmp_path)
     with pytest.raises(VadtmError, match="model=lda keeps no checkpoints"):
         VADTM.resume(tmp_path, tiny)

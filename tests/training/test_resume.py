@@ -154,6 +154,8 @@ def test_what_cannot_be_resumed_is_refused_by_name_and_left_as_it_was(drifting, 
     interrupt(corpus, tmp_path, 2)
     refused("data has changed", drifting.corpus(slice(1499)))
     refused("pass its corpus", None)
+    with pytest.raises(VadtmError, match="has had 2 rounds"):
+        VADTM.resume(tmp_path, corpus, max_epochs=1)
     with FileLock(tmp_path / ".lock"):
         refused("in use by another process")
     config = tmp_path / "config.yaml"
@@ -162,6 +164,29 @@ def test_what_cannot_be_resumed_is_refused_by_name_and_left_as_it_was(drifting, 
     last = tmp_path / "checkpoints/last.ckpt"
     last.write_bytes(last.read_bytes()[:2000])
     refused("cut off")
+
+
+def test_a_finished_run_survives_a_failed_resume_and_the_loss_of_its_checkpoints(
+    corpus, whole, tmp_path
+):
+    folder = shutil.copytree(whole[1], tmp_path / "run")
+    files = {path: path.read_bytes() for path in folder.glob("*.*")}
+    with pytest.raises(VadtmError, match="fit takes a Corpus"):
+        VADTM.resume(folder, pd.DataFrame({"text": ["a"]}), max_epochs=9)
+    shutil.rmtree(folder / "checkpoints")
+    with pytest.raises(VadtmError, match="finished and has no checkpoint"):
+        VADTM.resume(folder, corpus, max_epochs=9)
+    assert {path: path.read_bytes() for path in folder.glob("*.*")} == files
+
+
+def test_an_update_made_in_python_is_not_resumed_as_a_new_fit(drifting, tmp_path):
+    model, newer = (
+        VADTM(4).fit(drifting.corpus(drifting.times < 2005)),
+        drifting.corpus(drifting.times == 2005),
+    )
+    model.update(newer, tmp_path)
+    with pytest.raises(VadtmError, match="call update again"):
+        VADTM.resume(tmp_path, newer, max_epochs=5)
 
 
 def test_an_existing_run_is_never_overwritten(corpus, whole):

@@ -42,10 +42,10 @@ def test_a_new_word_joins_the_topic_that_uses_it(drifting):
     np.testing.assert_allclose(model.topic_word.sum(2), 1, atol=1e-4)
 
 
-def test_late_documents_are_accepted_and_earlier_ones_refused(drifting):
+def test_late_documents_are_accepted_and_earlier_ones_refused(drifting, make_drifting):
     late = (drifting.times == 2005) & (np.arange(1500) % 2 == 0)
     model = VADTM(4).fit(drifting.corpus(~late)).update(drifting.corpus(late))
     assert (len(model.slices), len(model.doc_topic)) == (6, 1500)
     with pytest.raises(VadtmError, match="before"):
-        model.update(drifting.corpus(drifting.times == 2001))
+        model.update(make_drifting(seed=1).corpus())
     assert len(model.doc_topic) == 1500

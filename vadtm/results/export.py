@@ -77,7 +77,8 @@ def _write_excerpts(result: Result, path: Path) -> None:
     passages = np.unique(np.concatenate(chosen))
     pairs = zip(passages.tolist(), excerpts_of(result, passages), strict=True)
     if found := [pair for pair in pairs if pair[1]]:
-        write_text(path, json.dumps(found, ensure_ascii=False))
+        saved = {"fit": storage.fingerprint(result), "excerpts": found}
+        write_text(path, json.dumps(saved, ensure_ascii=False))
 
 
 def refuse_other_results(result: Result, folder: Path) -> None:

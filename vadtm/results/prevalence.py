@@ -63,7 +63,7 @@ def prevalence_table(result: Result, by: str | None) -> pd.DataFrame:
     evidence, split = result.evidence, {}
     groups, used = evidence.row_slices.astype(np.int64), evidence.row_slices >= 0
     if by is not None:
-        if by not in result.corpus.columns:
+        if not isinstance(by, str) or by not in result.corpus.columns:
             kept = ", ".join(map(repr, result.corpus.columns)) or "none"
             raise VadtmError(
                 f"There is no kept column {by!r} to split by. The columns are: {kept}."

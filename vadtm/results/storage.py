@@ -89,7 +89,6 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The arguments of `Result`, and the network's weights."""
     from vadtm.data.corpus import Corpus
 
-    excerpts_path = path / EXCERPTS_FILE
     if path.is_dir():
         path = path / MODEL_FILE
     if not path.is_file():
@@ -114,8 +113,15 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             "about": header["about"],
             "labels": dict(header["labels"]),
             "hidden": header["hidden"],
-            "excerpts": excerpts_path.is_file() and dict(json.loads(excerpts_path.read_bytes())),
+            "excerpts": _excerpts_beside(path, header["fit"]),
         }
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise VadtmError(f"The saved model {path} is damaged: {error!r}.") from error
     return arguments, under("weights/")
+
+
+def _excerpts_beside(path: Path, fit: int) -> dict[int, str]:
+    """Only this fit's own: another's would quote the wrong documents."""
+    file = path.with_name(EXCERPTS_FILE)
+    saved = json.loads(file.read_bytes()) if file.is_file() else {}
+    return dict(saved["excerpts"]) if saved.get("fit") == fit else {}

@@ -23,8 +23,8 @@ FORMAT_VERSION = 1
 class CheckpointFiles(TorchCheckpointIO):
     """Stamps each file with what the run was given, and refuses to load it for anything else."""
 
-    def __init__(self, identity: dict[str, Any]) -> None:
-        self.identity = identity
+    def __init__(self, identity: dict[str, Any], num_rounds: int) -> None:
+        self.identity, self.num_rounds = identity, num_rounds
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
         stamp = {"version": FORMAT_VERSION, "identity": self.identity}
@@ -55,6 +55,10 @@ class CheckpointFiles(TorchCheckpointIO):
                     f"Cannot resume: {key} has changed{change} since the checkpoint. "
                     "Undo that, or start a new run."
                 )
+        if (done := checkpoint["epoch"] + 1) > self.num_rounds:
+            raise RefusedResume(
+                f"The run has had {done} rounds: trainer.max_epochs cannot be less."
+            )
         return checkpoint
 
 

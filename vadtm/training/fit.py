@@ -92,7 +92,7 @@ def _train_rounds(
         callbacks.append(Checkpoints(last, settings.callbacks.checkpoint_seconds, stop))
         identity = flatten({"model": settings.model.model_dump(mode="json")})
         identity |= {"seed": settings.seed, "data": corpus.fingerprint}
-        hardware["plugins"].append(CheckpointFiles(identity))
+        hardware["plugins"].append(CheckpointFiles(identity, num_rounds))
     if settings.callbacks.progress_bar and (run or not last):
         callbacks.append(monitors.ProgressBar())
 

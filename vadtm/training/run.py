@@ -27,6 +27,7 @@ class Run:
     summary: dict[str, Any]
     is_resumed: bool
     is_writer: bool = True  # false on the other ranks that a launcher started
+    has_begun: bool = False  # true once its settings are accepted and saved
     tracker: Tracker = field(default_factory=Tracker)
 
     def record(self, **facts: Any) -> None:
@@ -37,6 +38,7 @@ class Run:
     def save_settings(self, settings: Settings) -> None:
         text = yaml.safe_dump(settings.as_dict(), sort_keys=False, allow_unicode=True)
         write_text(self.folder / CONFIG, text)
+        self.has_begun = True
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -48,7 +50,10 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 def read_summary(folder: Path) -> dict[str, Any]:
     path = folder / SUMMARY
-    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (TypeError, ValueError):
+        raise VadtmError(f"{path} is damaged. Delete it, and resume the run.") from None
 
 
 def is_finished(folder: Path, settings: Settings) -> bool:
@@ -73,8 +78,10 @@ def note_failure(folder: Path) -> None:
 
 def refuse_taken(folder: Path) -> None:
     """A folder is free if it is empty, or its run failed before there was anything to keep."""
-    failed_early = read_summary(folder).get("status") == "failed" and not (folder / LAST).exists()
-    if folder.is_file() or not (failed_early or {p.name for p in folder.glob("*")} <= {LOCK}):
+    notes = {LOCK, ERROR}
+    if read_summary(folder).get("status") == "failed":
+        notes |= {CONFIG, SUMMARY}
+    if folder.is_file() or {path.name for path in folder.glob("*")} - notes:
         raise VadtmError(
             f"{folder} exists, and a run is never overwritten. Choose another name, or resume it."
         )
@@ -89,27 +96,28 @@ def open_run(folder: Path, settings: Settings, resume: bool = False) -> Iterator
     if not resume:
         refuse_taken(folder)
     with _locked(folder):
+        run = Run(
+            folder, {"id": uuid4().hex[:12]} | (read_summary(folder) if resume else {}), resume
+        )
+        before = run.summary.get("status")
         if not resume:
             refuse_taken(folder)  # another process may have been quicker
-        summary = {"id": uuid4().hex[:12], **(read_summary(folder) if resume else {})}
-        run = Run(folder, summary, resume)
-        if not (folder / LAST).exists():  # otherwise the checkpoint must accept them first
             run.save_settings(settings)
-        before = run.summary.get("status")
+        elif before == "finished" and not (folder / LAST).exists():
+            raise RefusedResume(f"{folder} is finished and has no checkpoint. Start a new run.")
         run.record(status="running")
         (folder / ERROR).unlink(missing_ok=True)
         try:
             with track(folder, run.summary["id"], settings, resume) as run.tracker:
                 yield run
-        except RefusedResume:
-            run.record(status=before)
-            raise
-        except Exception:
-            note_failure(folder)
-            run.record(status="failed")
-            raise
-        except BaseException:
-            run.record(status="interrupted")
+        except BaseException as error:
+            if isinstance(error, RefusedResume) or (before == "finished" and not run.has_begun):
+                run.record(status=before)
+            elif isinstance(error, Exception):
+                note_failure(folder)
+                run.record(status="failed")
+            else:
+                run.record(status="interrupted")
             raise
         run.record(status="finished")
 

@@ -45,7 +45,7 @@ class UpdateModule(CountingModule):
 
 
 def update(
-    old: Fitted, corpus: Corpus, settings: Settings, given: Parts, run: Run | None
+    old: Fitted, corpus: Corpus, given: Parts, settings: Settings, run: Run | None
 ) -> Fitted:
     """`corpus` is the old corpus, extended: old passages, words and slices come first."""
     num_slices, num_words, _ = old.components.shape
