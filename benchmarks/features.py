@@ -99,7 +99,7 @@ def in_fresh_process(function, *arguments):
 def _fit_at_scale(corpus: Corpus, topics: int, settings: dict) -> str:
     model = VADTM(topics, **settings)
     seconds, peak = timed(lambda: model.fit(corpus).doc_topic), peak_gigabytes()
-    test = part(corpus, corpus.test_rows)
+    test = part(corpus, corpus.test_rows | (np.arange(corpus.num_rows) % 200 == 0))
     score = evaluate(test, model.topic_word, model.background, windowed=False)["perplexity"]
     return f"{seconds:.1f} s, {peak:.2f} GB, perplexity {score:.1f}"
 
@@ -112,7 +112,10 @@ def million(corpus: Corpus, topics: int) -> None:
 
 
 def _time_each_feature(corpus: Corpus, topics: int) -> dict[str, float]:
-    model = VADTM(topics)
+    model, last = VADTM(topics), corpus.passage_slices == corpus.slices[-1]
+    newer = Corpus.from_counts(
+        corpus.counts[last], corpus.passage_slices[last] + 1, corpus.vocabulary
+    )
     with tempfile.TemporaryDirectory() as folder:
         features = {
             "fit": lambda: model.fit(corpus),
@@ -122,9 +125,7 @@ def _time_each_feature(corpus: Corpus, topics: int) -> dict[str, float]:
             "changes": model.changes,
             "forecast": model.forecast,
             "report": lambda: model.report(Path(folder, "report.html")),
-            "update": lambda: model.update(
-                part(corpus, corpus.passage_slices == corpus.slices[-1])
-            ),
+            "update": lambda: model.update(newer),
         }
         return {name: timed(work) for name, work in features.items()} | {"GB": peak_gigabytes()}
 

@@ -36,8 +36,9 @@ def training_tokens(corpus: Corpus) -> tuple[list[list[str]], list[int]]:
 
 
 def in_our_order(probabilities: Any, words: Any, corpus: Corpus) -> np.ndarray:
+    """A word that the peer never saw gets the least probability of any that it did."""
     probabilities = np.asarray(probabilities)
-    full = np.zeros((*probabilities.shape[:-1], len(corpus.vocabulary)))
+    full = probabilities.min(-1, keepdims=True).repeat(len(corpus.vocabulary), -1)
     full[..., list(map(int, words))] = probabilities
     return full / full.sum(-1, keepdims=True)
 
@@ -56,9 +57,9 @@ def tomotopy_lda(corpus: Corpus, topics: int, seed: int, remove: int = 0) -> Fit
         model.add_doc(words)
     seconds = timed(lambda: model.train(1000, workers=torch.get_num_threads()))
     phi = [model.get_topic_word_dist(k) for k in range(topics)]
-    removed = list(model.removed_top_words)
-    uses = corpus.counts[~corpus.test_rows[corpus.passage_rows]].sum(0)[list(map(int, removed))]
-    background = in_our_order(uses, removed, corpus) if remove else None
+    uses = corpus.counts[~corpus.test_rows[corpus.passage_rows]].sum(0)
+    uses *= np.isin(np.arange(len(uses)), list(map(int, model.removed_top_words)))
+    background = uses / uses.sum() if remove else None
     return Fit(seconds, in_our_order(phi, model.used_vocabs, corpus), background)
 
 
