@@ -14,7 +14,7 @@ def fit_lda(counts: sp.csr_array, settings: LdaSettings, seed: int, threads: int
     try:
         import tomotopy
     except ImportError:
-        raise VadtmError('model=lda needs tomotopy: pip install tomotopy.') from None
+        raise VadtmError("model=lda needs tomotopy: pip install tomotopy.") from None
     if (counts.data % 1).any():
         raise VadtmError("model=lda samples single tokens, so the counts must be whole numbers.")
     model = tomotopy.LDAModel(

@@ -78,6 +78,10 @@ class Batch:
         """(U,): the cells' rows in `table.flatten(0, 1)`. A table of one slice serves them all."""
         return self.cell_slices % table.shape[0] * table.shape[1] + self.cell_words
 
+    def spread(self, by_document: Tensor) -> Tensor:
+        """(B,) → (N,): each count gets its document's value."""
+        return by_document.repeat_interleave(self.offsets.diff(), output_size=len(self.counts))
+
     def dot(self, by_document: Tensor, by_cell: Tensor) -> Tensor:
         """(B, K) and (U, K) → (N,): their product at the non-zero counts alone."""
         shape = len(self), len(by_cell)

@@ -69,8 +69,8 @@ class CorpusDataModule(LightningDataModule):
         self.usable_rows = np.flatnonzero(usable)
         self.train_rows = np.flatnonzero(usable & ~held_out)
         self.validation_rows = np.flatnonzero(usable & held_out)
-        self.mean_counts = self.counts.nnz / len(self.slices)
-        self.tied_size = max(rounds.tied_size, round(rounds.tied_counts / self.mean_counts))
+        mean_counts = self.counts.nnz / len(self.slices)
+        self.tied_size = max(rounds.tied_size, round(rounds.tied_counts / mean_counts))
 
     def sample(self, size: int, round_number: int) -> np.ndarray:
         """Training rows in random order, each as often as any other, give or take one."""

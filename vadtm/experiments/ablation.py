@@ -42,10 +42,12 @@ def run(corpus: Corpus, settings: Settings, study: Study, folder: Path) -> pd.Da
 
     # From here on it is the default model, less the changes still to come.
     arm = {"name": "vadtm", "solver": "adam", "extra_topics": 0, "encoder": FOLD_IN}
-    arms["with expected counts for stochastic gradient"] = arm = arm | {"fit_background": False}
+    unfitted = {"fit_background": False, "fit_drift": False}
+    arms["with expected counts for stochastic gradient"] = arm = arm | unfitted
     for label, name in (
         ("with Newton step for Adam", "solver"),
         ("with the background's share fitted", "fit_background"),
+        ("with the drift fitted", "fit_drift"),
         ("with extra topics, merged", "extra_topics"),
         ("with network on the fold-in: the default", "encoder"),
     ):

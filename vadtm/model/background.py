@@ -7,15 +7,9 @@ themselves and so it drives s to zero. We take the largest s whose price in like
 
 from torch import Tensor
 
-PRICE = 0.5  # nats a token that we will pay for each unit of s
+PRICE = 0.35  # nats a token that we will pay for each unit of s
 STEP = 0.4
 SMALLEST = 0.02
-TOPICAL_WORDS = 6  # that an average document keeps for its topics
-
-
-def room(words_per_document: float) -> float:
-    """The largest share that documents of this many distinct words can spare."""
-    return max(1 - TOPICAL_WORDS / words_per_document, SMALLEST)
 
 
 def next_share(share: float, tokens: Tensor) -> float:

@@ -16,27 +16,24 @@ from vadtm.model.settings import Spec, VadtmSettings
 from vadtm.model.solvers import update_chain
 from vadtm.model.tally import Tally
 from vadtm.model.tied import TiedTopics
+from vadtm.model.traits import Traits
 
 START_DOCUMENTS = 16384  # that the spectral start reads, or two tied rounds if those are more
 COUNTS_PER_TOPIC = 5000  # non-zero counts in a tied round
-WIDE_SLICES = 24  # cutting time finer than this gives the topics no more room to drift
 ELBO_DOCUMENTS = 256  # of each batch: the encoder has few weights to learn
-
-
-def slice_width(spec: Spec) -> float:
-    return min(WIDE_SLICES / spec.slices, 1)
 
 
 class CountingModule(TopicModule):
     gaps: Tensor
 
-    def __init__(self, network: Network, spec: Spec, gaps: Tensor, seed: int) -> None:
+    def __init__(
+        self, network: Network, spec: Spec, gaps: Tensor, seed: int, traits: Traits
+    ) -> None:
         super().__init__(network, seed)
         self.automatic_optimization = False
         settings: VadtmSettings = spec.settings
-        self.settings, self.num_slices = settings, spec.slices
+        self.settings, self.num_slices, self.traits = settings, spec.slices, traits
         self.num_rounds = settings.tied_rounds + settings.rounds
-        self.slice_width = slice_width(spec)
         self.rounds = Rounds(
             batch_size=settings.batch_size,
             size=settings.round_size,
@@ -62,7 +59,8 @@ class CountingModule(TopicModule):
         data = self.data
         rows = data.sample(max(START_DOCUMENTS, 2 * data.tied_size), 0)
         batch = Batch.gather(data.counts, data.slices, rows, tied=True)
-        self.tied.start(batch.to(self.device), data.counts.shape[1], len(data.train_rows))
+        words, documents = data.counts.shape[1], len(data.train_rows)
+        self.tied.start(batch.to(self.device), words, documents, self.traits.brevity)
         self.network.decoder.components = self.tied.components()
         self.network.decoder.share.fill_(self._largest_share)
 
@@ -72,7 +70,7 @@ class CountingModule(TopicModule):
 
     def training_step(self, batch: Batch) -> None:
         likelihood, prior_mean, posterior = self._encode(batch)
-        self.tally.add(likelihood, posterior.mean.detach(), self.settings)
+        self._count(likelihood, posterior.mean.detach())
         head = slice(ELBO_DOCUMENTS)
         loss = self.network.loss(
             likelihood.head(ELBO_DOCUMENTS),
@@ -99,7 +97,7 @@ class CountingModule(TopicModule):
         self._open_tally(tied=False)
         for batch in batches:
             likelihood, _, posterior = self._encode(batch.to(self.device))
-            self.tally.add(likelihood, posterior.mean, self.settings)
+            self._count(likelihood, posterior.mean, is_last_step=True)
         self._update(self.tally)
 
     def theta(self, batch: Batch) -> Tensor:
@@ -111,8 +109,8 @@ class CountingModule(TopicModule):
 
     @property
     def _largest_share(self) -> float:
-        room = background.room(self.data.mean_counts) if self.settings.fit_background else 1
-        return min(self.settings.background_share, room)
+        room = 1 - self.traits.brevity if self.settings.fit_background else 1
+        return min(self.settings.background_share, max(room, background.SMALLEST))
 
     def _encode(self, batch: Batch) -> tuple[Likelihood, Tensor, Posterior]:
         """The encoder and α have a fixed number of topics, so they wait until it is reached."""
@@ -122,6 +120,18 @@ class CountingModule(TopicModule):
             return likelihood, prior_mean, self.fold_in(batch, likelihood, prior_mean)
         prior_mean = network.prior.alpha[batch.slices]
         return likelihood, prior_mean, network.encoder(batch, likelihood, prior_mean)
+
+    def _count(self, likelihood: Likelihood, mean: Tensor, is_last_step: bool = False) -> None:
+        """Damped counts find better topics, so theirs are made whole only in the last step."""
+        settings, undamp = self.settings, 1 - self.settings.count_power
+        # In a short document, a token's own vote has swayed all the others as well.
+        leave_out = settings.leave_out + self.traits.brevity / 3
+        counts = likelihood.expected_counts(
+            mean.softmax(1), settings.prior_tokens, leave_out, undamp * is_last_step
+        )
+        if likelihood.background_share:
+            counts[:, -1] += likelihood.background_repeats(counts, undamp)
+        self.tally.add(likelihood.batch, counts, mean)
 
     def _open_tally(self, tied: bool) -> None:
         self._is_tied = tied
@@ -140,5 +150,5 @@ class CountingModule(TopicModule):
                 share = background.next_share(decoder.background_share, tally.counts.sum((0, 1)))
                 decoder.share.fill_(min(share, self._largest_share))
         else:
-            update_chain(decoder, tally.counts, self.gaps, self.slice_width, self.settings)
+            update_chain(decoder, tally.counts, self.gaps, self.traits, self.settings)
         del self.tally

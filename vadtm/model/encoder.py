@@ -13,7 +13,7 @@ from vadtm.data.batch import Batch
 from vadtm.model.likelihood import Likelihood
 from vadtm.model.settings import Spec
 
-MAX_SHIFT = 0.4
+MAX_SHIFT = 0.15
 
 
 class Posterior(NamedTuple):

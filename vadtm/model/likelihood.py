@@ -29,11 +29,16 @@ class Likelihood:
         ratio = batch.counts / batch.dot(mix, self.components)
         return (mix * batch.sum_by_document(ratio, self.components))[:, : theta.shape[1]]
 
-    def expected_counts(self, theta: Tensor, prior_tokens: float, leave_out: float) -> Tensor:
+    def expected_counts(
+        self, theta: Tensor, prior_tokens: float, leave_out: float, undamp: float = 0
+    ) -> Tensor:
         """(U, C): how many of each cell's tokens each component is expected to have drawn.
 
         A token is judged by its document's shares with `leave_out` of its own vote taken away.
         Otherwise it would confirm whichever topic it is in already, and the topics would overfit.
+
+        Damping a count to c^(1 − u) also takes away the repeats that a word has by chance. With
+        `undamp` = u they come back, by a factor of (1 + its expected count)^u.
         """
         batch, phi, mix = self.batch, self.components, self._mix(theta)
         total = batch.lengths + prior_tokens / (1 - self.background_share)  # (B,) votes cast
@@ -42,8 +47,20 @@ class Likelihood:
         p, squares = batch.dot(mix, phi), phi.square()
         normaliser = torch.maximum(p - batch.dot(vote, squares) / p, 0.05 * p)  # (N,)
         weights = batch.counts / normaliser
+        if undamp:
+            weights *= (1 + batch.spread(batch.lengths) * p).pow(undamp)
         counts = batch.sum_by_cell(weights, mix).mul_(phi)
         return counts.addcmul_(batch.sum_by_cell(weights / p, vote), squares, value=-1).relu_()
+
+    def background_repeats(self, counts: Tensor, undamp: float) -> Tensor:
+        """(U,): what damping took from the `counts` (U, C) of words that the background repeats.
+
+        Without these, a long document would be too flat for the background to tell common words.
+        """
+        lengths = self.batch.lengths
+        typical = lengths.square().sum() / lengths.sum()  # of a token's document
+        expected = 0.4 * typical * self.background_share * self.components[:, -1]
+        return counts.sum(1) * ((1 + expected).pow(undamp) - 1)
 
     def _mix(self, theta: Tensor) -> Tensor:
         share = self.background_share

@@ -31,25 +31,26 @@ class VadtmSettings(ModelSettings):
     dynamics: Part = Field(default={"_target_": "vadtm.parts.Walk"})
     factor: Part = Field(default={"_target_": "vadtm.parts.RandomWalk"})
 
-    background_share: Share = 0.6
+    background_share: Share = 0.57
     fit_background: bool = True
-    count_power: Annotated[float, Field(gt=0, le=1)] = 0.6
-    drift_variance: PositiveFloat = 0.5
-    prior_variance: PositiveFloat = 1.5
+    count_power: Annotated[float, Field(gt=0, le=1)] = 0.55
+    drift_variance: PositiveFloat = 0.55
+    fit_drift: bool = True
+    prior_variance: PositiveFloat = 1.2
     prior_step_variance: PositiveFloat = 0.1
-    prior_tokens: PositiveFloat = 4.0
-    leave_out: Annotated[float, Field(ge=0, le=1)] = 0.8
-    smoothing: PositiveFloat = 0.03
-    pooling: NonNegativeFloat = 40.0
+    prior_tokens: PositiveFloat = 4.5
+    leave_out: Annotated[float, Field(ge=0, le=1)] = 0.75
+    smoothing: PositiveFloat = 0.035
+    pooling: NonNegativeFloat = 75.0
 
     start: Literal["spectral", "random"] = "spectral"
-    extra_topics: Annotated[float, Field(ge=0, le=4)] = 0.25
+    extra_topics: Annotated[float, Field(ge=0, le=4)] = 0.2
     tied_rounds: Annotated[int, Field(ge=0)] = 10
     tied_round_size: PositiveInt | None = None
     rounds: PositiveInt = 3
     round_size: PositiveInt = 131072
     solver: Literal["newton", "adam"] = "newton"
-    encoder_steps: PositiveInt = 5
+    encoder_steps: PositiveInt = 4
     learning_rate: NonNegativeFloat = 0.003
 
 

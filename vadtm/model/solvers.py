@@ -11,16 +11,19 @@ from torch import Tensor, nn
 from vadtm.model.chain import add_link_forces, solve_chain
 from vadtm.model.decoder import Decoder, RandomWalk
 from vadtm.model.settings import VadtmSettings
+from vadtm.model.traits import Traits
 
 # Words are solved in blocks that stay in the cache: so many numbers in a slice, and in all.
 BLOCK, WHOLE_BLOCK = 2**16, 2**22
 
 
 def update_chain(
-    decoder: Decoder, counts: Tensor, gaps: Tensor, slice_width: float, settings: VadtmSettings
+    decoder: Decoder, counts: Tensor, gaps: Tensor, traits: Traits, settings: VadtmSettings
 ) -> None:
-    gaps, pooling = slice_width * gaps, slice_width * settings.pooling
     # Pseudo-counts shaped like the topic over all time hold it together where it is rare.
+    # A short document says less about whose its words are, so it needs more of them.
+    pooling = settings.pooling * (1 + 3 * traits.brevity**2) * traits.width / traits.drift
+    gaps = gaps * traits.width * traits.drift
     pooled = counts.sum(0) + settings.smoothing
     counts += settings.smoothing / len(counts) + pooling * pooled / pooled.sum(0)
     phi, factor = decoder.components.expand_as(counts), decoder.factor

@@ -9,21 +9,22 @@ from torch.nn.functional import normalize
 from vadtm.data.batch import Batch
 
 
-def spectral_shares(batch: Batch, num_topics: int) -> Tensor:
+def spectral_shares(batch: Batch, num_topics: int, brevity: float) -> Tensor:
     """(B, K): a first guess at each document's topic shares. The batch must be tied."""
-    factors = _varimax(_singular_vectors(_tf_idf(batch), num_topics))
+    factors = _varimax(_singular_vectors(_tf_idf(batch, brevity), num_topics))
     factors *= factors.pow(3).sum(0).sign()  # a topic is its factor's long tail
     return normalize(factors.relu_().square_(), p=1, dim=1)
 
 
-def _tf_idf(batch: Batch) -> Batch:
-    """Rows of unit length. A word's noise grows about as the root of its number of documents; the
-    floor keeps the rarest words from making topics of their own."""
-    floor = min(len(batch) / 200, 60.0)
-    idf = (batch.cell_offsets.diff() + floor).pow(-0.4)  # (U,)
+def _tf_idf(batch: Batch, brevity: float) -> Batch:
+    # A word can make a factor all by itself: a common one in short documents, hence the steeper
+    # weights there, and a rare one anywhere, hence the floor.
+    floor = min(len(batch) / 150, 80.0)
+    idf = (batch.cell_offsets.diff() + floor).pow(-0.38 - 0.27 * brevity)  # (U,)
     weights = batch.counts.log1p().pow_(0.7) * idf.index_select(0, batch.columns)
     norms = batch.sum_by_document(weights.square(), torch.ones_like(idf)[:, None])[:, 0].sqrt()
-    return replace(batch, counts=weights / norms.repeat_interleave(batch.offsets.diff()))
+    # With rows of equal length, stock phrases such as "I give way" would take most of the topics.
+    return replace(batch, counts=weights * batch.spread(batch.offsets.diff().pow(0.35) / norms))
 
 
 def _singular_vectors(batch: Batch, rank: int, power_steps: int = 8) -> Tensor:

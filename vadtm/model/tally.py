@@ -6,9 +6,8 @@ from typing import NamedTuple, Self
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from vadtm.data.batch import Batch
 from vadtm.model.decoder import Decoder
-from vadtm.model.likelihood import Likelihood
-from vadtm.model.settings import VadtmSettings
 
 
 class Tally(NamedTuple):
@@ -25,11 +24,7 @@ class Tally(NamedTuple):
             documents=phi.new_zeros(num_slices),
         )
 
-    def add(self, likelihood: Likelihood, mean: Tensor, settings: VadtmSettings) -> None:
-        batch = likelihood.batch
-        counts = likelihood.expected_counts(
-            mean.softmax(1), settings.prior_tokens, settings.leave_out
-        )
+    def add(self, batch: Batch, counts: Tensor, mean: Tensor) -> None:
         self.counts.flatten(0, 1).index_add_(0, batch.cells(self.counts), counts)
         # A product, because adding to repeated indices has no fixed order on a GPU.
         members = one_hot(batch.slices, len(self.documents)).to(mean)  # (B, T)

@@ -9,6 +9,7 @@ from vadtm.model.settings import VadtmSettings
 from vadtm.model.start import spectral_shares
 
 STEP = 0.7  # a round's weight in the running counts
+LEAST_EXTRA = 4  # a topic that drifts far starts as two, and would crowd another one out
 
 
 class TiedTopics(nn.Module):
@@ -24,12 +25,12 @@ class TiedTopics(nn.Module):
     def num_topics(self) -> int:
         return self.counts.shape[1] - bool(self.settings.background_share)
 
-    def start(self, batch: Batch, num_words: int, corpus_size: int) -> None:
+    def start(self, batch: Batch, num_words: int, corpus_size: int, brevity: float = 0) -> None:
         size, share = self._planned_topics(-1), self.settings.background_share
         theta = torch.rand(len(batch), size).to(batch.counts).pow(size)
         if self.settings.start == "spectral":
             rank = min(size, len(batch), len(batch.cell_words))
-            theta[:, :rank] = spectral_shares(batch, rank)
+            theta[:, :rank] = spectral_shares(batch, rank, brevity)
         mix = nn.functional.normalize(theta, p=1, dim=1) * (1 - share)
         mix = nn.functional.pad(mix, (0, 1), value=share) if share else mix
         self.counts = mix.new_zeros(num_words, mix.shape[1])
@@ -66,7 +67,8 @@ class TiedTopics(nn.Module):
     def _planned_topics(self, round_number: int) -> int:
         """After that round. The extra topics go between 10% and 60% of the way."""
         settings = self.settings
-        if not settings.tied_rounds:
+        if not (settings.tied_rounds and settings.extra_topics):
             return settings.num_topics
         left = min(max((0.6 - (round_number + 1) / settings.tied_rounds) / 0.5, 0), 1)
-        return settings.num_topics + round(left * settings.extra_topics * settings.num_topics)
+        extra = max(settings.extra_topics * settings.num_topics, LEAST_EXTRA)
+        return settings.num_topics + round(left * extra)

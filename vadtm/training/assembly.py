@@ -19,6 +19,7 @@ from vadtm.model.gradient import GradientModule
 from vadtm.model.network import Network
 from vadtm.model.prior import Prior
 from vadtm.model.settings import ModelSettings, Spec
+from vadtm.model.traits import Traits
 from vadtm.results.storage import without_repeats
 
 MAX_CELLS = 2_000_000_000  # slices × words × topics; training holds two such arrays, 16 GB
@@ -70,8 +71,10 @@ def build_network(spec: Spec, given: Parts) -> Network:
 def build_module(corpus: Corpus, settings: ModelSettings, given: Parts, seed: int) -> TopicModule:
     spec = spec_of(corpus, settings)
     gaps = torch.tensor(corpus.timeline.gaps, dtype=torch.float32)
-    module = GradientModule if isinstance(spec.settings, PaperSettings) else CountingModule
-    return module(build_network(spec, given), spec, gaps, seed)
+    if isinstance(spec.settings, PaperSettings):
+        return GradientModule(build_network(spec, given), spec, gaps, seed)
+    traits = Traits.of(corpus, spec.settings)
+    return CountingModule(build_network(spec, given), spec, gaps, seed, traits)
 
 
 def restore_network(

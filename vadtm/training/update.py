@@ -14,11 +14,12 @@ from torch import Tensor
 from vadtm.data.corpus import Corpus
 from vadtm.data.datamodule import damp
 from vadtm.errors import VadtmError
-from vadtm.model.counting import CountingModule, slice_width
+from vadtm.model.counting import CountingModule
 from vadtm.model.dynamics import Walk
 from vadtm.model.network import Network
 from vadtm.model.settings import Spec
 from vadtm.model.tally import Tally
+from vadtm.model.traits import Traits
 from vadtm.training.assembly import Parts, restore_network, spec_of
 from vadtm.training.fit import Fitted, train
 from vadtm.training.run import Run
@@ -30,9 +31,11 @@ UNSEEN = 1e-10  # a new word's probability in the slices before it came
 
 
 class UpdateModule(CountingModule):
-    def __init__(self, network: Network, spec: Spec, gaps: Tensor, seed: int, past: Tally) -> None:
+    def __init__(
+        self, network: Network, spec: Spec, gaps: Tensor, seed: int, traits: Traits, past: Tally
+    ) -> None:
         # The encoder stays as it is, or the old documents' shares would no longer be its own.
-        super().__init__(network.requires_grad_(False), spec, gaps, seed)
+        super().__init__(network.requires_grad_(False), spec, gaps, seed, traits)
         self.past = past
 
     def begin(self) -> None:
@@ -97,9 +100,8 @@ def _build_module(
     network.prior.dynamics = Walk(spec)  # others need the whole past
     gaps = torch.tensor(corpus.timeline.gaps[offset:], dtype=torch.float32)
     window = spec._replace(slices=spec.slices - offset)
-    module = UpdateModule(network, window, gaps, settings.seed, past)
-    module.slice_width = slice_width(spec)
-    return module
+    traits = Traits.of(corpus, spec.settings)
+    return UpdateModule(network, window, gaps, settings.seed, traits, past)
 
 
 def _summarise(grown: Fitted, corpus: Corpus, first: int, count_power: float) -> Tally:
