@@ -36,8 +36,7 @@ def test_a_fit_finds_planted_changes_and_none_once_the_dates_are_shuffled(plant)
     changes = VADTM(num_topics=6, seed=0).fit(corpus).changes()
     events = set(zip(changes["kind"], changes["slice"], changes["came"].str[:2], strict=True))
     assert ("birth", 2005, "t0") in events
-    # A fit may follow the reworded topic, or end it and start another.
-    assert {("break", 2006, "t3"), ("birth", 2006, "t3")} & events
+    assert ("break", 2006, "t3") in events
     times = np.random.default_rng(0).permutation(corpus.times)
     shuffled = Corpus.from_counts(corpus.counts, times, corpus.vocabulary)
     assert len(VADTM(num_topics=6, seed=0).fit(shuffled).changes()) <= 1
