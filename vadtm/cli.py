@@ -1,5 +1,7 @@
 """`vadtm train`: Hydra composes the settings of each job. Other commands are in `commands`."""
 
+import atexit
+import gc
 import json
 import os
 import shlex
@@ -41,6 +43,10 @@ def main(argv: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # The libraries' imports make many lasting objects. Searching them for garbage, as they arrive
+    # and again at the exit, would take a quarter of the demo's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         if argv[:1] == ["train"]:
             train(argv[1:])
