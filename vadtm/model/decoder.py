@@ -23,7 +23,8 @@ class RandomWalk(nn.Module):
         self.variance = spec.settings.drift_variance
 
     def forward(self, beta: Tensor, gaps: Tensor) -> Tensor:
-        return (beta.diff(dim=0).square().sum((1, 2)) / gaps).sum() / (2 * self.variance)
+        steps = torch.linalg.vector_norm(beta.diff(dim=0), dim=(1, 2))
+        return (steps.square() / gaps).sum() / (2 * self.variance)
 
 
 class Decoder(nn.Module):

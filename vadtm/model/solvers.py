@@ -48,8 +48,9 @@ def newton_step(phi: Tensor, counts: Tensor, factor: RandomWalk, gaps: Tensor) -
         expected *= level
         beta = (old * level).log_()
         tension = beta.diff(dim=0).mul_(stiffness[:, None, None])
-        gradient = add_link_forces(seen - expected, tension)
+        gradient = add_link_forces(seen.sub_(expected), tension)
         beta += solve_chain(expected, stiffness, gradient).clamp_(-1, 1)
+        del expected, tension  # so that the energy's arrays take their place
         energy += factor(beta, gaps)
         torch.exp(beta.clamp_(min=-35), out=seen)  # φ² must not underflow
     counts /= counts.sum(1, keepdim=True)
