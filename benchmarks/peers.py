@@ -43,10 +43,12 @@ def write_summary(rows: pd.DataFrame, out: Path) -> str:
     table = groups.mean().assign(seed=groups.size()).rename(columns={"seed": "seeds"})
     table = table.round(4).round({"seconds": 2, "perplexity": 1}).reset_index()
     figure = px.scatter(
-        table, "seconds", "quality", text="system", facet_row="corpus", log_x=True,
-        height=280 * table["corpus"].nunique() + 100, template="simple_white",
+        table, "seconds", "quality", color="system", symbol="system", facet_col="corpus",
+        facet_col_wrap=3, log_x=True, template="simple_white",
+        color_discrete_sequence=px.colors.qualitative.Safe,
     )  # fmt: skip
-    figure.update_traces(textposition="top center", cliponaxis=False).write_html(out / "peers.html")
+    figure.update_traces(marker_size=13).update_xaxes(dtick=1).update_yaxes(rangemode="tozero")
+    figure.write_html(out / "peers.html")
     text = table.to_string(index=False, na_rep="")
     (out / "peers.txt").write_text(text + "\n", encoding="utf-8")
     return text
