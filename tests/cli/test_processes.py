@@ -49,7 +49,7 @@ def test_a_run_stopped_three_times_ends_with_the_same_bits(run_train, job, tmp_p
     job = [*job, "model.num_topics=4", "logger=csv", "callbacks.checkpoint_seconds=0"]
     run_train(*job, "name=whole")
     arguments = [*job, "name=cut"]
-    for call in (2, 11, 9):  # in the tied rounds, then twice while topics drift
+    for call in (2, 11, 9):  # each counts the encoder's calls in its own process
         output = run_train(*arguments, code=code, TRIP_AT=str(call), TRIP_SIGNAL=str(signum))
         assert signum == signal.SIGKILL or "train.py resume=lightning_logs/cut" in output
         assert "Traceback" not in output
