@@ -56,6 +56,9 @@ def main(argv: list[str] | None = None) -> None:
         sys.exit(f"Error: {_explain(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # as under `| head`; the flush at the exit would fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
 
 
 def train(arguments: list[str]) -> None:
