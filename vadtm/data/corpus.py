@@ -136,6 +136,11 @@ class Corpus:
     def passage_slices(self) -> np.ndarray:
         return self.row_slices[self.passage_rows]
 
+    @property
+    def training_passages(self) -> np.ndarray:
+        """The numbers of the passages that are held out neither for testing nor for validation."""
+        return np.flatnonzero((~self.test_rows & ~self.validation_rows)[self.passage_rows])
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that training sees."""

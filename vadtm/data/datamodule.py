@@ -67,7 +67,7 @@ class CorpusDataModule(LightningDataModule):
         held_out = corpus.validation_rows[corpus.passage_rows]
         self.rows = np.arange(len(self.slices))
         self.usable_rows = np.flatnonzero(usable)
-        self.train_rows = np.flatnonzero(usable & ~held_out)
+        self.train_rows = corpus.training_passages
         self.validation_rows = np.flatnonzero(usable & held_out)
         mean_counts = self.counts.nnz / len(self.slices)
         self.tied_size = max(rounds.tied_size, round(rounds.tied_counts / mean_counts))

@@ -22,8 +22,7 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, corpus: Corpus, settings: VadtmSettings) -> Self:
-        rows = np.flatnonzero((~corpus.test_rows & ~corpus.validation_rows)[corpus.passage_rows])
-        rows = np.random.default_rng(0).permutation(rows)[:SAMPLE]
+        rows = np.random.default_rng(0).permutation(corpus.training_passages)[:SAMPLE]
         counts, slices = corpus.counts[rows], len(corpus.slices)
         width = min(WIDE_SLICES / slices, 1)
         periods = (width * corpus.passage_slices[rows]).astype(int)

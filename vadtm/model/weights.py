@@ -30,7 +30,7 @@ class ProductLikelihood(Likelihood):
         blocks[documents, batch.slices % span] = self.dropout(theta)
         logits = blocks.flatten(1) @ self.components.transpose(1, 2).flatten(0, 1)  # (B, V)
         log_p = self.norm(logits).log_softmax(1)
-        seen = documents.repeat_interleave(batch.offsets.diff()), batch.cell_words[batch.columns]
+        seen = batch.spread(documents), batch.cell_words[batch.columns]
         return batch.counts @ log_p[seen]
 
 

@@ -35,7 +35,7 @@ def spec_of(corpus: Corpus, settings: ModelSettings) -> Spec:
 
 def refuse_unfit(corpus: Corpus, settings: ModelSettings) -> None:
     slices, words, topics, _ = spec_of(corpus, settings)
-    documents = int((~corpus.test_rows & ~corpus.validation_rows)[corpus.passage_rows].sum())
+    documents = len(corpus.training_passages)
     for amount, things in ((documents, "documents to train on"), (words, "words")):
         if topics > amount:
             raise VadtmError(
